@@ -1,0 +1,87 @@
+// Every change that the build makes to a library, all for start-up time. Each fails the build when its text is gone.
+import { readFileSync } from "node:fs";
+
+/** @typedef {{ file: RegExp, why: string, edits: [from: string | RegExp, to: string][] }} Patch */
+
+const lazyRegex = (/** @type {string} */ name, /** @type {string} */ method) =>
+  `let ${name}Compiled; const ${name} = { ${method}: (...args) => (${name}Compiled ??= new RegExp(String.raw\`$1\`, "v"))${method.startsWith("[") ? "" : "."}${method}(...args) };`;
+
+/** @type {Patch[]} */
+const PATCHES = [
+  {
+    file: /pi-tui\/dist\/utils\.js$/,
+    why: "It builds an Intl.Segmenter (20 ms) and Unicode regexes (35 ms) on load. ASCII needs neither.",
+    edits: [
+      [
+        'const segmenter = new Intl.Segmenter(undefined, { granularity: "grapheme" });',
+        `let intl; const segmenter = { segment: (input) => /^[\\x20-\\x7e]*$/.test(input)
+          ? Array.from(input, (segment, index) => ({ segment, index, input }))
+          : (intl ??= new Intl.Segmenter(undefined, { granularity: "grapheme" })).segment(input) };`,
+      ],
+      [/const zeroWidthRegex = \/(.*)\/v;/, lazyRegex("zeroWidthRegex", "test")],
+      [/const rgiEmojiRegex = \/(.*)\/v;/, lazyRegex("rgiEmojiRegex", "test")],
+      [/const leadingNonPrintingRegex = \/(.*)\/v;/, lazyRegex("leadingNonPrintingRegex", "[Symbol.replace]")],
+      // Text that is ASCII but for its styles, such as a line with the caret, is as wide as it is long.
+      [
+        "let width = 0;\n    for (const { segment } of segmenter.segment(clean))",
+        "if (isPrintableAscii(clean)) return clean.length;\n$&",
+      ],
+    ],
+  },
+  {
+    file: /pi-tui\/dist\/components\/(editor|input)\.js$/,
+    why: "One constant would pull in the whole TUI class.",
+    edits: [['import { CURSOR_MARKER } from "../tui.js";', 'const CURSOR_MARKER = "\\x1b_pi:c\\x07";']],
+  },
+  {
+    file: /marked-terminal\/index\.js$/,
+    why: "It imports all of highlight.js, an emoji table and more, for renderers that we replace.",
+    edits: [
+      ["import chalk from 'chalk';", "const chalk = new Proxy((text) => text, { get: () => chalk });"],
+      ["import Table from 'cli-table3';", ""],
+      ["import { highlight as highlightCli } from 'cli-highlight';", ""],
+      ["import * as emoji from 'node-emoji';", ""],
+      ["import ansiEscapes from 'ansi-escapes';", ""],
+      ["import supportsHyperlinks from 'supports-hyperlinks';", ""],
+    ],
+  },
+  {
+    file: /@ai-sdk\/provider-utils\/dist\/index\.mjs$/,
+    why: "Touching the global Headers loads undici (33 ms), only to lower-case a few names.",
+    edits: [
+      ["headers instanceof Headers", 'headers[Symbol.toStringTag] === "Headers"'],
+      ["new Headers(normalizeHeaders(headers))", "new Map(Object.entries(normalizeHeaders(headers)))"],
+    ],
+  },
+];
+
+/**
+ * @param {boolean} complete Every patch must find its file.
+ * @returns {import("esbuild").Plugin}
+ */
+export function libraryPatches(complete) {
+  return {
+    name: "library-patches",
+    setup(build) {
+      const unused = new Set(complete ? PATCHES : []);
+      for (const patch of PATCHES) {
+        build.onLoad({ filter: patch.file }, ({ path }) => {
+          unused.delete(patch);
+          let contents = readFileSync(path, "utf8");
+          for (const [from, to] of patch.edits) {
+            const edited = contents.replace(from, to);
+            if (edited === contents) throw new Error(`${path} no longer holds ${from}. Update its patch. ${patch.why}`);
+            contents = edited;
+          }
+          return { contents };
+        });
+      }
+      build.onEnd(({ errors }) => ({
+        errors:
+          errors.length > 0
+            ? []
+            : [...unused].map(({ file }) => ({ text: `No bundled file matches the patch for ${file}.` })),
+      }));
+    },
+  };
+}

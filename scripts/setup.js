@@ -1,0 +1,34 @@
+// Installs and builds, each only when it is not current. Its output goes to stderr, so that stdout stays clai's.
+import { execFileSync } from "node:child_process";
+import { existsSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { BUILD, INSTALL, isCurrent, ROOT } from "./stamps.js";
+
+/**
+ * @param {string} command
+ * @param {string[]} args
+ */
+function run(command, args) {
+  execFileSync(command, args, { cwd: ROOT, stdio: ["ignore", 2, 2] });
+}
+
+/** Whether the user has run npm themselves since the lock file last changed, with this Node. */
+function installedByHand() {
+  const record = join(ROOT, "node_modules", ".package-lock.json");
+  if (!existsSync(record) || statSync(record).mtimeMs < statSync(join(ROOT, "package-lock.json")).mtimeMs - 1000)
+    return false;
+  try {
+    const probe =
+      "new (require('better-sqlite3'))(':memory:'); require.resolve('esbuild'); require.resolve('vitest/package.json')";
+    execFileSync(process.execPath, ["-e", probe], { cwd: ROOT, stdio: "ignore" });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+if (!isCurrent(INSTALL)) {
+  if (!installedByHand()) run("npm", ["ci", "--include=dev"]);
+  writeFileSync(INSTALL.file, INSTALL.current());
+}
+if (!isCurrent(BUILD)) run(process.execPath, ["scripts/build.js"]);

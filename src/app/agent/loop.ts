@@ -1,0 +1,137 @@
+import { unlessAborted } from "../../kit/abort.ts";
+import { messageOf } from "../../kit/errors.ts";
+import { plural } from "../../kit/format.ts";
+import type { RunResult } from "../../plugins/api/agent.ts";
+import { type ToolCallPart, textOf } from "../../plugins/api/messages.ts";
+import { ModelError } from "../../plugins/api/models.ts";
+import type { ToolResult } from "../../plugins/api/tools.ts";
+import { topics } from "../../plugins/api/topics.ts";
+import { toolSpec } from "../../plugins/tool-spec.ts";
+import type { Core } from "../core.ts";
+import type { Reply } from "./reply.ts";
+import type { Prepared, Requester } from "./requester.ts";
+import { type RunContext, Stop } from "./run-context.ts";
+import { instructionsFor } from "./system-prompt.ts";
+import { errorResult } from "./tool-results.ts";
+import type { ToolRunner } from "./tool-runner.ts";
+
+const MAX_SAME_FAILURES = 4;
+
+/** One run: requests and tool calls in turn, until the model calls no more. */
+export class Loop {
+  private reply = "";
+  private callCount = 0;
+  /** How often each call has failed since anything changed. */
+  private readonly failures = new Map<string, number>();
+
+  constructor(
+    private readonly core: Core,
+    private readonly requester: Requester,
+    private readonly tools: ToolRunner,
+    private readonly context: RunContext,
+  ) {}
+
+  async run(): Promise<RunResult> {
+    const { run, forced } = this.context;
+    const result = await this.steps().then(
+      (): RunResult => ({ outcome: "completed", reply: this.reply }),
+      (error) => this.ending(run.signal.aborted ? run.signal.reason : error),
+    );
+    await unlessAborted(this.core.dispatcher.fire("after_run", { run, ...result }), forced).catch(() => {});
+    return result;
+  }
+
+  private async steps(): Promise<void> {
+    const { context, core } = this;
+    const { run } = context;
+    const { refusal } = await unlessAborted(core.dispatcher.fire("before_run", { run }), run.signal);
+    if (refusal) throw new Stop(refusal);
+    for (let step = 1; ; step++) {
+      await context.beforeStep?.();
+      const reply = await this.requester.step(context, () => this.prepare());
+      this.reply = textOf(reply.parts).trim() || this.reply;
+      for (const part of reply.parts) if (part.type === "file") core.dispatcher.emit(topics.media, part);
+      // Calls decide whether to go on. Servers get the finish reason wrong in both directions.
+      if (reply.calls.length === 0) return this.checkEnding(reply);
+      await this.runCalls(reply);
+      run.signal.throwIfAborted();
+      if (step === core.settings.shell.max_steps)
+        throw new Stop(`Stopped after ${plural(step, "step")} (--max-steps).`);
+    }
+  }
+
+  private async prepare(): Promise<Prepared> {
+    const { context, core } = this;
+    const { run } = context;
+    const model = await context.model();
+    const registered = [...core.registry.tools().values()].flatMap((stack) => stack[0]?.value ?? []);
+    const candidates = registered
+      .map(({ tool }) => tool)
+      .filter((tool) => model.tools && context.allows(tool) && (model.profile === "full" || tool.small));
+    const { event, refusal } = await unlessAborted(
+      core.dispatcher.fire("prepare_tools", { run, tools: candidates }),
+      run.signal,
+    );
+    if (refusal) throw new Stop(refusal);
+    context.offered = event.tools;
+    const specs = new Map(registered.map(({ tool, spec }) => [tool, spec]));
+    const parts = instructionsFor(core, model.profile, new Set(event.tools.map(({ name }) => name))).map(
+      ({ text }) => text,
+    );
+    const system = [...parts, context.instructions ?? ""].join("\n\n").trim();
+    return { model, system, tools: event.tools.map((tool) => specs.get(tool) ?? toolSpec(tool)) };
+  }
+
+  /** Neighbours that are read-only or `parallel` run side by side. The others run alone, in order. */
+  private async runCalls(reply: Reply): Promise<void> {
+    const { context } = this;
+    const limit = this.core.settings.shell.max_tool_calls ?? Infinity;
+    const overLimit = `Stopped after ${plural(limit, "tool call")} (--max-tool-calls).`;
+    let running: Promise<void>[] = [];
+    for (const call of reply.calls) {
+      const tool = context.offered.find(({ name }) => name === call.name);
+      const alone = !tool?.readOnly && !tool?.parallel;
+      if (alone) await Promise.all(running);
+      const skipped = ++this.callCount > limit ? overLimit : context.run.signal.aborted && "The turn was cancelled.";
+      const result = skipped
+        ? Promise.resolve(errorResult(`The call did not run. ${skipped}`))
+        : this.tools.run(context, call.name, call.input, reply.brokenCalls.get(call));
+      running = [...(alone ? [] : running), result.then((done) => this.finish(call, done, !tool?.readOnly))];
+      if (alone) await Promise.all(running);
+    }
+    await Promise.all(running);
+    if (this.callCount > limit) throw new Stop(overLimit);
+    const [stuck] = [...this.failures].find(([, count]) => count >= MAX_SAME_FAILURES) ?? [];
+    if (stuck)
+      throw new Stop(`Stopped: the model repeated one failing ${stuck.split(" ")[0]} call ${MAX_SAME_FAILURES} times.`);
+  }
+
+  private finish({ callId, name, input }: ToolCallPart, { content, isError }: ToolResult, changes: boolean): void {
+    this.context.history.append({ role: "tool", callId, name, isError, content });
+    const key = `${name} ${JSON.stringify(input)}`;
+    if (isError) this.failures.set(key, (this.failures.get(key) ?? 0) + 1);
+    else if (changes) this.failures.clear();
+    else this.failures.delete(key);
+  }
+
+  private checkEnding({ finish, parts }: Reply): void {
+    const warn = (message: string) => this.core.dispatcher.problem("warning", message);
+    if (finish?.unified === "content-filter") throw new Error("The provider's content filter ended the reply.");
+    if (finish?.unified === "length")
+      warn("The reply reached the output limit or the end of the window, and is cut off.");
+    else if (!textOf(parts).trim() && parts.every(({ type }) => type !== "file"))
+      warn("The model ended without a reply.");
+  }
+
+  private ending(error: unknown): RunResult {
+    const { run, history } = this.context;
+    const last = history.messages.at(-1);
+    const reply = (run.signal.aborted && last?.role === "assistant" && textOf(last.content).trim()) || this.reply;
+    if (error instanceof Stop) return { outcome: "stopped", reply, reason: error.message };
+    if (run.signal.aborted) return { outcome: "cancelled", reply };
+    if (!(error instanceof ModelError)) this.core.log.write("clai", error);
+    const hint =
+      error instanceof ModelError && error.kind === "auth" ? " Check the key, or store one with /login." : "";
+    return { outcome: "failed", reply, reason: messageOf(error) + hint };
+  }
+}

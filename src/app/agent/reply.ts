@@ -1,0 +1,79 @@
+import type { LanguageModelV3StreamPart, LanguageModelV3Usage } from "@ai-sdk/provider";
+import type { AssistantPart, JsonObject, ProviderData, ToolCallPart } from "../../plugins/api/messages.ts";
+
+type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>["finishReason"];
+type Growing = { type: "text" | "reasoning"; text: string; provider?: ProviderData };
+
+/** One reply, as its stream arrives. */
+export class Reply {
+  readonly parts: AssistantPart[] = [];
+  /** Calls whose arguments were no JSON object, with what the model is told instead of a result. */
+  readonly brokenCalls = new Map<ToolCallPart, string>();
+  finish: Finish | undefined;
+  usage: LanguageModelV3Usage | undefined;
+  private readonly growing = new Map<string, Growing>();
+
+  get calls(): ToolCallPart[] {
+    return this.parts.filter((part) => part.type === "tool-call");
+  }
+
+  /** Returns the text that the part adds, if any. */
+  add(part: LanguageModelV3StreamPart): { kind: Growing["type"]; text: string } | undefined {
+    if (part.type === "finish") [this.finish, this.usage] = [part.finishReason, part.usage];
+    if (part.type === "tool-call" && !part.providerExecuted) this.addCall(part);
+    if (part.type === "file") {
+      const data = typeof part.data === "string" ? part.data : Buffer.from(part.data).toString("base64");
+      this.parts.push({ type: "file", mediaType: part.mediaType, data });
+    }
+    const kind = part.type.startsWith("text-") ? "text" : part.type.startsWith("reasoning-") ? "reasoning" : undefined;
+    if (!kind || !("id" in part)) return undefined;
+
+    const key = `${kind} ${part.id}`;
+    let growing = part.type.endsWith("-start") ? undefined : this.growing.get(key);
+    if (!growing) {
+      growing = { type: kind, text: "" };
+      this.growing.set(key, growing);
+      this.parts.push(growing);
+    }
+    for (const [name, data] of Object.entries(("providerMetadata" in part && part.providerMetadata) || {})) {
+      growing.provider = { ...growing.provider, [name]: { ...growing.provider?.[name], ...data } };
+    }
+    if (!("delta" in part) || !part.delta) return undefined;
+    growing.text += part.delta;
+    return { kind, text: part.delta };
+  }
+
+  private addCall({
+    toolCallId,
+    toolName,
+    input,
+    providerMetadata,
+  }: Extract<LanguageModelV3StreamPart, { type: "tool-call" }>): void {
+    const parsed = parseArguments(input);
+    const call: ToolCallPart = {
+      type: "tool-call",
+      callId: toolCallId,
+      name: toolName,
+      input: parsed ?? {},
+      provider: providerMetadata,
+    };
+    this.parts.push(call);
+    if (parsed) return;
+    const tail = input.slice(-200).toWellFormed();
+    this.brokenCalls.set(
+      call,
+      `The call did not run: its arguments are cut off, or are not a JSON object. They ended with: ${tail}`,
+    );
+  }
+}
+
+function parseArguments(text: string): JsonObject | undefined {
+  try {
+    const value = JSON.parse(text.trim() || "{}");
+    // Some small models encode the object twice.
+    if (typeof value === "string" && value.startsWith("{")) return parseArguments(value);
+    return typeof value === "object" && !Array.isArray(value) ? (value ?? {}) : undefined;
+  } catch {
+    return undefined;
+  }
+}

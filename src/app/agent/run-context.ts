@@ -1,0 +1,39 @@
+import type { Run } from "../../plugins/api/agent.ts";
+import type { Message } from "../../plugins/api/messages.ts";
+import type { ModelInfo } from "../../plugins/api/models.ts";
+import type { Tool } from "../../plugins/api/tools.ts";
+
+/** A limit or a plugin ended the run on purpose. */
+export class Stop extends Error {}
+
+/** The messages of a run: the session's for a turn, a list in memory for a sub-agent. */
+export interface History {
+  readonly messages: readonly Message[];
+  append(message: Message): void;
+}
+
+/** What the loop keeps about one run. */
+export interface RunContext {
+  readonly run: Run;
+  /** Aborts when the user will not wait for running tools to end. */
+  readonly forced: AbortSignal;
+  readonly history: History;
+  /** For usage records. */
+  readonly purpose: string;
+  /** Asked at each step, since the user may switch in mid-turn. */
+  model(): Promise<ModelInfo>;
+  /** Which of all tools this run may have. */
+  allows(tool: Tool): boolean;
+  /** What the latest step offered. */
+  offered: readonly Tool[];
+  readonly instructions?: string;
+  /** Runs before each step, to add what arrived meanwhile. */
+  beforeStep?(): Promise<void>;
+}
+
+export function memoryHistory(first: readonly Message[]): History {
+  const messages: Message[] = [];
+  const append = (message: Message) => void messages.push({ ...message, id: messages.length + 1 });
+  for (const message of first) append(message);
+  return { messages, append };
+}

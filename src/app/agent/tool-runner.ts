@@ -1,0 +1,189 @@
+import { isDeepStrictEqual } from "node:util";
+import { unlessAborted } from "../../kit/abort.ts";
+import { messageOf } from "../../kit/errors.ts";
+import { didYouMean } from "../../kit/nearest.ts";
+import { type JsonObject, textOf } from "../../plugins/api/messages.ts";
+import type { Effect, Tool, ToolCall, ToolResult } from "../../plugins/api/tools.ts";
+import { type ToolCallState, topics } from "../../plugins/api/topics.ts";
+import { validateInput } from "../../plugins/tool-spec.ts";
+import type { Core } from "../core.ts";
+import { admit } from "./admit.ts";
+import { UNKNOWN_OUTCOME } from "./repair.ts";
+import type { RunContext } from "./run-context.ts";
+import { bounded, errorResult, outputLimitFor, summarise, toResult } from "./tool-results.ts";
+
+class Refusal extends Error {}
+
+interface Live {
+  readonly context: RunContext;
+  readonly tool: Tool;
+  input: Readonly<JsonObject>;
+}
+
+/** Takes one call from the model's arguments to its result: validation, hooks, the gate, execution. */
+export class ToolRunner {
+  private readonly live = new WeakMap<ToolCall, Live>();
+  private count = 0;
+
+  constructor(private readonly core: Core) {}
+
+  about(call: ToolCall | undefined): Live | undefined {
+    return call && this.live.get(call);
+  }
+
+  /** Never throws: whatever goes wrong is an error result. `broken` is one that is known already. */
+  async run(context: RunContext, name: string, input: unknown, broken?: string): Promise<ToolResult> {
+    const { run, offered } = context;
+    const tool = offered.find((candidate) => candidate.name === name);
+    const started = performance.now();
+    const summary = summarise(tool, input);
+    let state: ToolCallState = {
+      id: `call-${++this.count}`,
+      runId: run.id,
+      parentId: run.parentCallId,
+      name,
+      summary,
+      input,
+      status: "running",
+      output: "",
+    };
+    const update = (change: Partial<ToolCallState>) => {
+      if (state.status !== "running") return;
+      state = { ...state, ...change };
+      this.core.dispatcher.emit(topics.toolCalls, state);
+    };
+    update({});
+
+    let result: ToolResult;
+    let denied = false;
+    try {
+      if (!tool) throw new Error(this.whyMissing(name, offered));
+      if (broken) throw new Error(broken);
+      const outputLimit = outputLimitFor(await context.model().catch(() => undefined));
+      const base = {
+        id: state.id,
+        run,
+        signal: run.signal,
+        outputLimit,
+        progress: (output: string) => update({ output }),
+      };
+      result = bounded(await unlessAborted(this.pipeline(context, tool, input, base), context.forced), outputLimit);
+      result.content = await admit(result.content, this.core.dispatcher);
+    } catch (error) {
+      denied = error instanceof Refusal;
+      result = errorResult(context.forced.aborted ? UNKNOWN_OUTCOME : messageOf(error));
+    }
+    const { isError, outcome, show, content } = result;
+    update({
+      status: denied ? "denied" : isError ? "failed" : "done",
+      output: textOf(content),
+      outcome,
+      show,
+      durationMs: performance.now() - started,
+    });
+    return result;
+  }
+
+  /** The one place where `before_tool_execute` fires. Returns the refusal, if any. */
+  async authorise(call: ToolCall, effects: readonly Effect[] | undefined): Promise<string | undefined> {
+    const live = this.live.get(call);
+    if (!live) return "This is not a call that clai started.";
+    const { tool, input, context } = live;
+    const fields = { run: context.run, call, tool, input, effects: deepFreeze(effects) };
+    const { refusal } = await this.core.dispatcher.fire("before_tool_execute", fields);
+    return call.signal.aborted ? "The run was cancelled before this call ran." : refusal;
+  }
+
+  private async pipeline(
+    context: RunContext,
+    tool: Tool,
+    given: unknown,
+    base: Omit<ToolCall, "effects" | "original">,
+  ) {
+    const { dispatcher, registry } = this.core;
+    const { run } = context;
+    const stack =
+      registry
+        .tools()
+        .get(tool.name)
+        ?.map(({ value }) => value.tool) ?? [];
+    const replaced = tool.replace ? stack.slice(stack.indexOf(tool) + 1) : [];
+    const live: Live = { context, tool, input: {} };
+    const call = this.createCall(base, live, replaced);
+
+    // Handlers get a copy, and the model's own arguments are validated again: a transform must run only once.
+    validateInput(tool, given);
+    const validated = await dispatcher.fire("after_tool_validate", {
+      run,
+      call,
+      tool,
+      input: structuredClone(given) as JsonObject,
+    });
+    if (validated.refusal) throw new Refusal(validated.refusal);
+    const input = deepFreeze(validateInput(tool, structuredClone(validated.event.input)));
+    live.input = input;
+
+    let result: ToolResult;
+    try {
+      const effects = await effectsOf([tool, ...replaced], input, call);
+      const refusal = await this.authorise(call, effects);
+      if (refusal) throw new Refusal(refusal);
+      call.effects = effects ?? [];
+      result = toResult(await tool.execute(input, call));
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      const message = run.signal.aborted ? `The run was cancelled. ${UNKNOWN_OUTCOME}` : messageOf(error);
+      const failed = await dispatcher.fire("tool_execute_error", { run, call, tool, error, message });
+      return errorResult(
+        failed.refusal ? `The call failed, and its error is withheld. ${failed.refusal}` : failed.event.message,
+      );
+    }
+    const executed = await dispatcher.fire("after_tool_execute", { run, call, tool, input, result });
+    return executed.refusal
+      ? errorResult(`The call ran, but its result is withheld. ${executed.refusal}`)
+      : toResult(executed.event.result);
+  }
+
+  private createCall(base: Omit<ToolCall, "effects" | "original">, live: Live, [next, ...rest]: readonly Tool[]) {
+    const call = {
+      ...base,
+      effects: [] as readonly Effect[],
+      original: async (given: unknown): Promise<ToolResult> => {
+        if (!next) throw new Error(`Tool ${live.tool.name} replaced no other tool.`);
+        const input = deepFreeze(validateInput(next, given));
+        const inner = this.createCall(base, { ...live, tool: next, input }, rest);
+        const effects = await effectsOf([next, ...rest], input, inner);
+        const passed = effects ? isDeepStrictEqual(effects, call.effects) : isDeepStrictEqual(input, live.input);
+        const refusal = passed && call.effects.length > 0 ? undefined : await this.authorise(inner, effects);
+        if (refusal) throw new Refusal(refusal);
+        inner.effects = effects ?? [];
+        return toResult(await next.execute(input, inner));
+      },
+    };
+    this.live.set(call, live);
+    return call;
+  }
+
+  private whyMissing(name: string, offered: readonly Tool[]): string {
+    if (this.core.registry.tools().has(name)) return `The tool ${name} is not available now, so the call was refused.`;
+    return `There is no tool named ${name}.${didYouMean(
+      name,
+      offered.map((tool) => tool.name),
+    )}`;
+  }
+}
+
+/** A replacement that names no effects has those of the tool that it replaced. */
+async function effectsOf(
+  stack: readonly Tool[],
+  input: JsonObject,
+  call: ToolCall,
+): Promise<readonly Effect[] | undefined> {
+  return stack.find((tool) => tool.effects)?.effects?.(input, call);
+}
+
+function deepFreeze<Value>(value: Value): Value {
+  if (typeof value !== "object" || value === null || Object.isFrozen(value) || ArrayBuffer.isView(value)) return value;
+  for (const item of Object.values(Object.freeze(value))) deepFreeze(item);
+  return value;
+}

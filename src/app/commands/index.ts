@@ -1,0 +1,136 @@
+import { firstWord } from "../../kit/shell-words.ts";
+import type { App } from "../app.ts";
+import { EFFORTS } from "../settings/shell-schema.ts";
+
+export const PLUGIN_ACTIONS = ["list", "enable", "disable", "reload", "add", "remove", "update", "eject", "new"];
+
+/** The shell's own commands. What they do loads on first use. */
+export function registerCommands(app: App): void {
+  const { commands, session, ui } = app.host;
+  const info = () => import("./info.ts");
+  const models = () => import("./models.ts");
+  const sessions = () => import("./sessions.ts");
+  const providerNames = () =>
+    app.models
+      .providers()
+      .filter(({ create }) => !create)
+      .map(({ name }) => name);
+
+  commands.register({
+    name: "help",
+    description: "List commands and keys",
+    duringTurn: true,
+    run: async () => (await info()).help(app),
+  });
+  commands.register({
+    name: "tools",
+    description: "List the agent's tools",
+    duringTurn: true,
+    run: async () => (await info()).tools(app),
+  });
+  commands.register({
+    name: "model",
+    usage: "[PROVIDER:NAME]",
+    description: "Choose the model",
+    duringTurn: true,
+    run: async (args) => (await models()).model(app, args),
+  });
+  commands.register({
+    name: "effort",
+    usage: "[LEVEL]",
+    description: "Set how hard the model thinks",
+    duringTurn: true,
+    complete: () => [...EFFORTS, "default"],
+    async run(level) {
+      if (level) await app.config.set("effort", level === "default" ? undefined : level);
+      ui.print(`Effort: ${app.core.settings.shell.effort ?? "the model's default"}.`);
+    },
+  });
+  commands.register({
+    name: "login",
+    usage: "[PROVIDER]",
+    description: "Store a key, or name a server",
+    complete: providerNames,
+    run: async (args) => (await import("./login.ts")).login(app, args),
+  });
+  commands.register({
+    name: "logout",
+    usage: "[PROVIDER]",
+    description: "Delete a stored key",
+    complete: providerNames,
+    run: async (args) => (await import("./login.ts")).logout(app, args),
+  });
+  commands.register({
+    name: "new",
+    description: "Start a new session",
+    run: () => session.startNew().then(() => ui.print("New session.")),
+  });
+  commands.register({
+    name: "resume",
+    usage: "[ID|--all-folders]",
+    description: "Reopen, search or delete sessions",
+    run: async (args) => (await sessions()).resume(app, args),
+  });
+  commands.register({
+    name: "name",
+    usage: "[NAME]",
+    description: "Name this session",
+    duringTurn: true,
+    run(name) {
+      if (name) session.rename(name);
+      ui.print(`Session ${session.id}${session.name ? ` is named "${session.name}"` : " has no name"}.`);
+    },
+  });
+  commands.register({
+    name: "fork",
+    description: "Go on in a copy of this session",
+    run: async () => (await sessions()).fork(app),
+  });
+  commands.register({
+    name: "export",
+    usage: "[FILE]",
+    description: "Save this session as Markdown",
+    run: async (args) => (await sessions()).exportSession(app, args),
+  });
+  commands.register({
+    name: "root",
+    usage: "[add PATH]",
+    description: "List or open the folders that file tools may use",
+    duringTurn: true,
+    run: async (args) => (await info()).root(app, args),
+  });
+  commands.register({
+    name: "set",
+    usage: "[KEY [VALUE]]",
+    description: "Show or change settings",
+    complete: async (args) => (args.includes(" ") ? [] : (await app.config.fields()).map(({ key }) => key)),
+    run: async (args) => (await import("./settings.ts")).set(app, args),
+  });
+  commands.register({
+    name: "plugins",
+    usage: "[ACTION [ID]]",
+    description: "Manage plugins",
+    complete: (args) =>
+      args.includes(" ") ? app.loader.all.map(({ id }) => `${firstWord(args)[0]} ${id}`) : PLUGIN_ACTIONS,
+    run: async (args, { signal }) => (await import("./plugins.ts")).plugins(app, args, signal),
+  });
+  commands.register({
+    name: "trust",
+    description: "Review and approve what this project offers",
+    run: async () => (await import("./trust.ts")).trust(app),
+  });
+  commands.register({
+    name: "logs",
+    usage: "[ID]",
+    description: "Show what plugins logged",
+    duringTurn: true,
+    run: async (args) => (await info()).logs(app, args),
+  });
+  commands.register({
+    name: "quit",
+    aliases: ["exit", "q"],
+    description: "Leave clai",
+    duringTurn: true,
+    run: () => session.quit(),
+  });
+}

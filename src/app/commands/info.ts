@@ -1,0 +1,66 @@
+import { oneLine } from "../../kit/clip.ts";
+import { UsageError } from "../../kit/errors.ts";
+import { columns } from "../../kit/format.ts";
+import { firstWord } from "../../kit/shell-words.ts";
+import type { App } from "../app.ts";
+
+const SHOWN_LOG_LINES = 40;
+
+/** Made from what is really registered, so it cannot drift. */
+export function help({ host }: App): void {
+  const { theme } = host.ui;
+  const { commands, keys, modes } = host.inspect();
+  const section = (title: string, rows: string[][]) =>
+    rows.length > 0
+      ? [theme.bold(title), ...columns(rows.map(([name = "", ...rest]) => [theme.accent(name), ...rest]))]
+      : [];
+  const keyList = (names: readonly string[]) => (names.length > 3 ? `${names[0]} … ${names.at(-1)}` : names.join(", "));
+  const lines = [
+    ...section("Commands", [
+      ...commands
+        .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+        .map(({ name, usage = "", description }) => [`/${name} ${theme.muted(usage)}`, oneLine(description, 70)]),
+      ...modes.map(({ usage, description }) => [usage, description]),
+    ]),
+    ...section(
+      "Keys",
+      keys.map((key) => [keyList(key.keys) || "(none)", `${key.description} ${theme.muted(`(${key.action})`)}`]),
+    ),
+  ];
+  host.ui.print(lines.join("\n"));
+}
+
+export function tools({ host }: App): void {
+  const { theme } = host.ui;
+  const rows = host
+    .inspect()
+    .tools.map(({ owner, tool }) => [
+      theme.accent(tool.name),
+      theme.muted(owner),
+      oneLine(tool.description.split(/(?<=\.)\s/)[0] ?? "", 70),
+    ]);
+  host.ui.print(columns(rows).join("\n") || "No tools are on: this is a plain chat.");
+}
+
+export function root({ host }: App, args: string): void {
+  const [action, path] = firstWord(args);
+  if (action && (action !== "add" || !path))
+    throw new UsageError("Write /root to list the open folders, or /root add PATH.");
+  if (path) {
+    host.roots.add(path.replace(/^(["'])(.*)\1$/, "$2"));
+    host.session.note(`The user opened another folder to the file tools: ${host.roots.all.at(-1)}`);
+  }
+  host.ui.print(host.roots.all.join("\n"));
+}
+
+export function logs({ host, core }: App, id: string): void {
+  const { theme } = host.ui;
+  const lines = core.log.lines.filter(({ owner }) => !id || owner === id).slice(-SHOWN_LOG_LINES);
+  const shown = lines.map(
+    ({ time, owner, text }) =>
+      `${theme.muted(time.toTimeString().slice(0, 8))} ${theme.accent(owner)} ${text.slice(0, 1500)}`,
+  );
+  host.ui.print(
+    lines.length > 0 ? [...shown, theme.muted(`All of it: ${core.log.file}`)].join("\n") : "Nothing was logged.",
+  );
+}

@@ -1,0 +1,62 @@
+import { join } from "node:path";
+import type { Paths, Roots } from "../plugins/api/system.ts";
+import { Dispatcher } from "../plugins/dispatch.ts";
+import { Log } from "../plugins/log.ts";
+import { Registry } from "../plugins/registry.ts";
+import { Children } from "../plugins/system/children.ts";
+import type { AppOptions } from "./options.ts";
+import { findPaths } from "./paths.ts";
+import { createRoots } from "./roots.ts";
+import { Settings } from "./settings/settings.ts";
+import { Database } from "./store/database.ts";
+import { SESSION_MIGRATIONS, SETTINGS_MIGRATIONS } from "./store/migrations.ts";
+import { SessionStore } from "./store/session-store.ts";
+import { SettingsStore } from "./store/settings-store.ts";
+import { Trust } from "./trust.ts";
+
+/** What every part of the app stands on: places, stores, settings and the plugin registry. */
+export class Core {
+  readonly env: AppOptions["env"];
+  readonly paths: Paths;
+  readonly roots: Roots;
+  readonly log: Log;
+  readonly registry = new Registry();
+  readonly dispatcher: Dispatcher;
+  readonly children: Children;
+  readonly store: SettingsStore;
+  readonly settings: Settings;
+  readonly trust: Trust;
+  /** What went wrong before there was a frontend to show it. */
+  readonly earlyWarnings: string[] = [];
+  private sessionStore: SessionStore | undefined;
+
+  constructor(readonly options: AppOptions) {
+    const warn = (message: string) => void this.earlyWarnings.push(message);
+    this.env = options.env;
+    this.paths = findPaths(options.env, options.configDir);
+    this.roots = createRoots({ ...options, home: this.paths.home });
+    this.log = new Log(this.paths.state, options.debug ?? false);
+    this.dispatcher = new Dispatcher(this.registry, this.log);
+    this.children = new Children(options.env);
+    // Seldom written, so it goes without WAL and can be read from a read-only home.
+    const file = join(this.paths.config, "settings.db");
+    this.store = new SettingsStore(Database.open(file, { migrations: SETTINGS_MIGRATIONS, wal: false, warn }));
+    this.settings = new Settings(this.store, options.overrides ?? [], warn);
+    this.trust = new Trust(this.store, this.roots.project, options.trustProject ?? false);
+  }
+
+  /** Opened on first use. With `--no-session` it lives in memory. */
+  get sessions(): SessionStore {
+    const file = this.options.noSession ? undefined : join(this.paths.data, "sessions.db");
+    const warn = (message: string) => this.dispatcher.problem("warning", message);
+    const wal = this.settings.shell.wal;
+    this.sessionStore ??= new SessionStore(Database.open(file, { migrations: SESSION_MIGRATIONS, wal, warn }));
+    return this.sessionStore;
+  }
+
+  close(): void {
+    this.children.close();
+    this.sessionStore?.db.close();
+    this.store.db.close();
+  }
+}

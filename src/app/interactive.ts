@@ -1,0 +1,69 @@
+import { constants } from "node:os";
+import { withDeadline } from "../kit/abort.ts";
+import { App } from "./app.ts";
+import { Core } from "./core.ts";
+import type { AppOptions } from "./options.ts";
+import { start } from "./start.ts";
+import { captureOutput, watchStrays } from "./strays.ts";
+import { TerminalFrontend } from "./ui/frontend.ts";
+import { replay } from "./ui/replay.ts";
+import type { Screen } from "./ui/screen.ts";
+import { attachShell } from "./ui/shell.ts";
+
+const CLOSE_LIMIT_MS = 15_000;
+
+/** The shell, on a screen that is already taking keys. Returns the exit code. */
+export async function runInteractive(screen: Screen, options: AppOptions, prompt: string | undefined): Promise<number> {
+  const core = new Core(options);
+  const ui = new TerminalFrontend(screen, core);
+  const app = new App(core, ui);
+  const { terminal, editor } = screen;
+  let quit: (code: number) => void = () => {};
+  const quitting = new Promise<number>((resolve) => {
+    quit = resolve;
+  });
+  const history = attachShell(app, ui, (code) => quit(code));
+  app.onQuit = () => quit(0);
+  terminal.onHangUp = () => quit(128 + constants.signals.SIGHUP);
+  process.on("SIGHUP", () => terminal.hangUp());
+  process.on("SIGTERM", () => quit(128 + constants.signals.SIGTERM));
+  // While another program has the terminal, ctrl+c is meant for it.
+  process.on("SIGINT", () => terminal.taken && quit(130));
+  watchStrays(app);
+  const restoreOutput = captureOutput(core.log);
+
+  const early = [prompt ?? "", ...screen.earlyLines];
+  for (const line of early) app.router.send(line);
+  ui.print(
+    `${ui.theme.bold("clai")} ${ui.theme.muted(`${core.roots.cwd.replace(core.paths.home, "~")} · /help lists commands and keys`)}`,
+  );
+  const ready = async () => {
+    if (app.conversation.messages.length > 0) replay(app, ui);
+    app.onResume = () => replay(app, ui);
+    app.reloads.watch(true);
+    if (app.models.unusable) ui.print(app.models.unusable, { kind: "error" });
+    else if (!app.models.current)
+      await (await import("./commands/login.ts")).login(app, "").catch((error) => app.report(error));
+    for (const line of early) history.remember(line);
+  };
+
+  try {
+    return await Promise.race([start(app, ready).then(() => quitting), quitting]);
+  } finally {
+    // What was typed and never ran can be recalled next time.
+    for (const line of [...app.router.takeBack(), editor.take()]) history.remember(line);
+    ui.dialogs.cancel();
+    await withDeadline(app.close(), CLOSE_LIMIT_MS, "Closing took too long.").catch((error) =>
+      core.log.write("clai", error),
+    );
+    if (app.conversation.messages.length > 0 && !options.noSession)
+      ui.print(ui.theme.muted(`Resume with: clai --resume ${app.conversation.id}`));
+    screen.release();
+    restoreOutput();
+    if (terminal.hungUp) {
+      // Node's own exit aborts when it cannot restore a terminal that is gone.
+      process.removeAllListeners("SIGHUP");
+      process.kill(process.pid, "SIGHUP");
+    }
+  }
+}

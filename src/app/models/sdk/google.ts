@@ -1,0 +1,2 @@
+// Names the one export that we use, so that the bundle leaves out the rest.
+export { createGoogleGenerativeAI } from "@ai-sdk/google";

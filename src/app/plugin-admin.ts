@@ -1,0 +1,166 @@
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { UsageError } from "../kit/errors.ts";
+import { didYouMean } from "../kit/nearest.ts";
+import type { Confirm } from "../plugins/loader.ts";
+import { resolvePackage } from "../plugins/modules/packages.ts";
+import { entryFile } from "../plugins/modules/source-files.ts";
+import type { Plugin } from "../plugins/plugin.ts";
+import { parseValue } from "../plugins/setting-values.ts";
+import { type Declared, PLUGIN_ID } from "../plugins/sources/declared.ts";
+import { dropInFolder } from "../plugins/sources/discover.ts";
+import { install } from "../plugins/sources/install.ts";
+import { installFolder, isInstallSpec } from "../plugins/sources/installed.ts";
+import { eject, writeStarter } from "../plugins/sources/scaffold.ts";
+import type { App } from "./app.ts";
+
+/** The actions of `/plugins`, its menu and `clai plugins`. Each takes effect at once and returns what to say. */
+export class PluginAdmin {
+  constructor(
+    private readonly app: App,
+    private readonly options: { confirm?: Confirm; signal?: AbortSignal } = {},
+  ) {}
+
+  /** Those in force, then the project's that are not. */
+  list(): Declared[] {
+    const { plugins, project } = this.app.loader.discovery;
+    return [
+      ...plugins,
+      ...project.filter((offered) => !plugins.some(({ id, source }) => id === offered.id && source === "project")),
+    ];
+  }
+
+  find(id: string): Declared {
+    const all = this.list();
+    const found = all.find((plugin) => plugin.id === id);
+    if (!found)
+      throw new UsageError(
+        `There is no plugin "${id}".${didYouMean(
+          id,
+          all.map((plugin) => plugin.id),
+        )}`,
+      );
+    return found;
+  }
+
+  /** For a project's plugin, this is the approval. Where another has its id, that one is enabled first. */
+  enable(id: string): Promise<string> {
+    return this.setEnabled(this.list().find((plugin) => plugin.id === id && !plugin.enabled) ?? this.find(id), true);
+  }
+
+  async setEnabled({ id, offer, required }: Declared, enabled: boolean): Promise<string> {
+    const { store, trust } = this.app.core;
+    if (offer) trust.set(offer, enabled);
+    else store.setSwitch(id, enabled);
+    if (offer && !enabled) this.app.switches.set(id, false);
+    else this.app.switches.delete(id);
+    await this.apply(id, false);
+    if (enabled) return offer ? `Approved ${id}: it ${offer.detail}.` : `Enabled ${id}.`;
+    return `Disabled ${id}.${required ? " Turns now run without it." : ""}`;
+  }
+
+  /** Takes away what the user added. For a built-in, that is its settings and its switch. */
+  async remove(declared: Declared): Promise<string> {
+    const { id, source, path = "" } = declared;
+    const { store, paths, settings } = this.app.core;
+    if (source === "project") return this.setEnabled(declared, false);
+    if (source === "flag") throw new UsageError(`${id} was given on the command line, for this run alone.`);
+    let said = `Removed ${id}.`;
+    if (source === "store") {
+      store.setModule(id, undefined);
+      rmSync(installFolder(id, paths), { recursive: true, force: true });
+    } else if (source === "drop-in") {
+      const kept = join(dropInFolder(paths), ".removed", `${Date.now()}-${basename(path)}`);
+      mkdirSync(join(kept, ".."), { recursive: true });
+      renameSync(path, kept);
+      said += ` Its code is kept in ${kept}.`;
+    } else {
+      for (const key of settings.keys().filter((name) => name.startsWith(`${id}.`)))
+        settings.change(key, undefined, true);
+      said = `Reset ${id} to its defaults.`;
+    }
+    store.setSwitch(id, undefined);
+    this.app.switches.delete(id);
+    await this.apply(id);
+    return said;
+  }
+
+  async add(id: string, module: string, json = ""): Promise<string> {
+    const { store, paths, children, settings } = this.app.core;
+    this.checkId(id);
+    const given = json ? parseValue(json) : {};
+    if (typeof given !== "object" || given === null || Array.isArray(given))
+      throw new UsageError(`The settings must be a JSON object, not: ${json}`);
+    if (isInstallSpec(module)) await install(id, module, paths, children, this.options.signal);
+    store.setModule(id, isInstallSpec(module) ? module : await this.locate(module));
+    store.setSwitch(id, undefined);
+    for (const [name, value] of Object.entries(given)) settings.change(`${id}.${name}`, value, true);
+    await this.apply(id);
+    return `Added ${id}.`;
+  }
+
+  async update(id: string): Promise<string> {
+    const { paths, children } = this.app.core;
+    const installed = (id ? [this.find(id)] : this.list()).filter(({ spec = "" }) => isInstallSpec(spec));
+    if (id && installed.length === 0) throw new UsageError(`${id} was not installed from npm or git.`);
+    for (const plugin of installed) {
+      await install(plugin.id, plugin.spec ?? "", paths, children, this.options.signal);
+      await this.apply(plugin.id);
+    }
+    return installed.length > 0
+      ? `Updated ${installed.map((plugin) => plugin.id).join(", ")}.`
+      : "No plugin came from npm or git.";
+  }
+
+  async eject(id: string): Promise<string> {
+    const { paths } = this.app.core;
+    const { enabled } = this.find(id);
+    if (!existsSync(join(paths.install, "src", "builtins", id))) throw new UsageError(`${id} is not a built-in.`);
+    const folder = eject(id, paths);
+    // A drop-in is on unless it is switched off, and this one was off.
+    if (!enabled) this.app.core.store.setSwitch(id, false);
+    await this.apply(id);
+    return `Copied ${id} to ${folder}, where it replaces the built-in. Undo with: plugins remove ${id}`;
+  }
+
+  async create(id: string): Promise<string> {
+    this.checkId(id);
+    if (this.list().some((plugin) => plugin.id === id)) throw new UsageError(`A plugin named ${id} exists already.`);
+    const file = writeStarter(id, this.app.core.paths);
+    await this.apply(id);
+    return `Wrote ${file}. Edit it, and it reloads as you save.`;
+  }
+
+  /** Without an id, every plugin that is not compiled in. */
+  async reload(id: string): Promise<string> {
+    if (id && !this.find(id).enabled) throw new UsageError(`${id} is off. Turn it on: plugins enable ${id}`);
+    await this.app.reloads.apply((plugin) => (id ? plugin.id === id : !plugin.declared.load), this.options.confirm);
+    return id || this.list().some(({ load, enabled }) => enabled && !load)
+      ? ""
+      : "Only built-ins are loaded. Name one to reload it.";
+  }
+
+  private async apply(id: string, reload = true): Promise<void> {
+    const stale = (plugin: Plugin) => plugin.id === id && (reload || !plugin.scope);
+    await (this.app.started ? this.app.reloads.apply(stale, this.options.confirm) : this.app.loader.refresh());
+  }
+
+  private checkId(id: string): void {
+    const taken = id === "clai" || Object.hasOwn(this.app.core.settings.shellSchema.shape, id);
+    if (!PLUGIN_ID.test(id) || taken)
+      throw new UsageError(`"${id}" cannot be a plugin's id. Use letters, digits, - and _, and no setting's name.`);
+  }
+
+  private async locate(module: string): Promise<string> {
+    const { roots, paths } = this.app.core;
+    const path = roots.real(module);
+    if (entryFile(path)) return path;
+    const url = await resolvePackage(
+      module,
+      [roots.cwd, dropInFolder(paths)].map((folder) => join(folder, "index.js")),
+    );
+    if (url?.startsWith("file:")) return fileURLToPath(url);
+    throw new UsageError(`${module} is no file, folder or installed package. To install one, write npm:${module}.`);
+  }
+}

@@ -1,0 +1,81 @@
+import type { Interrupts } from "../plugins/api/ui.ts";
+
+export interface Job {
+  /** What the user typed, if this is a line that they can take back. */
+  readonly line?: string;
+  run(interrupts: Interrupts): Promise<void>;
+}
+
+/** Lines, turns and reloads, one at a time. This is what keeps reloads between turns. */
+export class Queue {
+  onChange: () => void = () => {};
+  open = false;
+  private jobs: Job[] = [];
+  private current: { cancel: AbortController; force: AbortController } | undefined;
+  private waiting: (() => void)[] = [];
+
+  constructor(private readonly report: (error: unknown) => void) {}
+
+  get busy(): boolean {
+    return this.current !== undefined;
+  }
+
+  /** The running job was cancelled and has not ended yet. */
+  get interrupted(): boolean {
+    return this.current?.cancel.signal.aborted ?? false;
+  }
+
+  get lines(): string[] {
+    return this.jobs.flatMap(({ line }) => line ?? []);
+  }
+
+  push(job: Job, { first = false } = {}): void {
+    if (first) this.jobs.unshift(job);
+    else this.jobs.push(job);
+    void this.work();
+  }
+
+  /** Jobs wait until this is called. */
+  start(): void {
+    this.open = true;
+    void this.work();
+  }
+
+  /** Cancels the running job; with `force`, stops waiting for it too. */
+  interrupt({ force = false } = {}): void {
+    this.current?.cancel.abort();
+    if (force) this.current?.force.abort();
+  }
+
+  takeBack(): string[] {
+    const { lines } = this;
+    this.jobs = this.jobs.filter(({ line }) => line === undefined);
+    return lines;
+  }
+
+  drained(): Promise<void> {
+    return this.busy || (this.open && this.jobs.length > 0)
+      ? new Promise((resolve) => this.waiting.push(resolve))
+      : Promise.resolve();
+  }
+
+  async close(): Promise<void> {
+    [this.open, this.jobs] = [false, []];
+    this.interrupt({ force: true });
+    await this.drained();
+  }
+
+  private async work(): Promise<void> {
+    this.onChange();
+    if (this.busy || !this.open) return;
+    for (let job = this.jobs.shift(); job; job = this.open ? this.jobs.shift() : undefined) {
+      const current = { cancel: new AbortController(), force: new AbortController() };
+      this.current = current;
+      const { signal } = current.cancel;
+      await job.run({ signal, forced: current.force.signal }).catch((error) => signal.aborted || this.report(error));
+    }
+    this.current = undefined;
+    this.onChange();
+    for (const resolve of this.waiting.splice(0)) resolve();
+  }
+}

@@ -1,0 +1,184 @@
+import { hostname } from "node:os";
+import { messageOf } from "../../kit/errors.ts";
+import { plural } from "../../kit/format.ts";
+import type { Message, StoredMessage } from "../../plugins/api/messages.ts";
+import type { UsageRecord } from "../../plugins/api/models.ts";
+import { send } from "../../plugins/system/children.ts";
+import type { SessionRow, SessionStore, StateRow } from "./session-store.ts";
+import { type HeldMessage, holdMessage, parseMessage } from "./stored-message.ts";
+
+export interface ConversationHome {
+  /** A function, so that the database opens only when something is stored or read. */
+  store(): SessionStore;
+  readonly folder: string;
+  warn(message: string): void;
+}
+
+/** One open session. Every change is committed as it is made; one that cannot be is kept, and tried again. */
+export class Conversation {
+  name: string | undefined;
+  messages: StoredMessage[] = [];
+  usage: UsageRecord[] = [];
+  private readonly tree = new Map<number, { parent: number; held: HeldMessage | undefined }>();
+  private stateRows: StateRow[] = [];
+  private readonly state = new Map<string, string>();
+  private head = 0;
+  private lastId = 0;
+  private unsaved: (() => void)[] = [];
+  private stored = false;
+  private failing = false;
+
+  constructor(
+    private readonly home: ConversationHome,
+    readonly id = newSessionId(),
+  ) {}
+
+  /** Opens a stored session. One that another clai holds is forked, so that neither spoils the other's. */
+  static resume(home: ConversationHome, id: string): Conversation {
+    const store = home.store();
+    const conversation = new Conversation(home, id);
+    const row = store.get(id);
+    let torn = 0;
+    for (const { id: messageId, parent, json } of store.messages(id)) {
+      const message = parseMessage(json);
+      conversation.place(messageId, parent, message);
+      if (!message) torn++;
+    }
+    if (torn > 0) home.warn(`Skipped ${plural(torn, "damaged record")} of session ${id}. The rest loaded.`);
+    conversation.name = row?.name ?? undefined;
+    conversation.stateRows = store.state(id);
+    conversation.usage = store.requests(id);
+    conversation.moveHead(row?.head ?? 0);
+    conversation.stored = true;
+    let taken = false;
+    conversation.save(() => {
+      taken = isHeldElsewhere(store.get(id));
+      if (!taken) store.update(id, "holder", holderName());
+    });
+    if (!taken) return conversation;
+    const fork = conversation.fork();
+    home.warn(`Session ${id} is open in another clai, so this is a fork of it: ${fork.id}.`);
+    return fork;
+  }
+
+  append(message: Message): void {
+    const { id: _, ...body } = message;
+    this.queueMessage(this.lastId + 1, body);
+    this.save();
+  }
+
+  rewind(id: number): void {
+    if (id !== 0 && !this.tree.has(id)) throw new Error(`This session has no message ${id}.`);
+    this.moveHead(id);
+    this.save(() => this.home.store().update(this.id, "head", id));
+  }
+
+  /** A new session with this one's branch, under the same message ids, and its state. Spending starts afresh. */
+  fork(): Conversation {
+    const fork = new Conversation(this.home);
+    fork.stateRows = [...this.stateRows];
+    for (const { id, ...body } of this.messages) fork.queueMessage(id, body);
+    for (const row of fork.stateRows) fork.unsaved.push(() => this.home.store().setState(fork.id, row));
+    fork.lastId = this.lastId;
+    fork.moveHead(fork.head);
+    fork.save();
+    return fork;
+  }
+
+  rename(name: string): void {
+    this.name = name;
+    this.save(() => this.home.store().update(this.id, "name", name));
+  }
+
+  addUsage(record: UsageRecord): void {
+    this.usage.push(record);
+    this.save(() => this.home.store().addRequest(this.id, record));
+  }
+
+  readState(owner: string, key: string): string | undefined {
+    return this.state.get(`${owner}/${key}`);
+  }
+
+  /** State is filed under the head at the time, which is how it follows a rewind. */
+  writeState(owner: string, key: string, value: string): void {
+    const row = { owner, key, head: this.head, value };
+    this.stateRows.push(row);
+    this.state.set(`${owner}/${key}`, value);
+    this.save(() => this.home.store().setState(this.id, row));
+  }
+
+  releaseUnread(): void {
+    if (this.unsaved.length === 0) for (const { held } of this.tree.values()) held?.releaseIfUnread();
+  }
+
+  close(): void {
+    if (this.stored || this.head > 0) this.save(() => this.home.store().update(this.id, "holder", null));
+  }
+
+  private queueMessage(id: number, message: Message): void {
+    const parent = this.head;
+    const held = this.place(id, parent, message);
+    if (held) this.messages.push(held.message);
+    this.head = id;
+    this.unsaved.push(() => this.home.store().addMessage(this.id, id, parent, message));
+  }
+
+  private place(id: number, parent: number, message: Message | undefined): HeldMessage | undefined {
+    const held = message && holdMessage(id, message, this.loaderFor(id));
+    this.tree.set(id, { parent, held });
+    this.lastId = Math.max(this.lastId, id);
+    return held;
+  }
+
+  /** A method of its own, so that the closure holds no message. */
+  private loaderFor(id: number): () => string | undefined {
+    return () => this.home.store().message(this.id, id)?.json;
+  }
+
+  private moveHead(head: number): void {
+    const branch: number[] = [];
+    // A missing record is stepped over, to the one before it.
+    for (let id = head; id > 0; id = Math.min(id - 1, this.tree.get(id)?.parent ?? id)) branch.push(id);
+    this.head = head;
+    this.messages = branch.toReversed().flatMap((id) => this.tree.get(id)?.held?.message ?? []);
+    const heads = new Set([0, ...branch]);
+    this.state.clear();
+    for (const row of this.stateRows.toSorted((a, b) => a.head - b.head)) {
+      if (heads.has(row.head)) this.state.set(`${row.owner}/${row.key}`, row.value);
+    }
+  }
+
+  private save(...writes: (() => void)[]): void {
+    const { folder, warn } = this.home;
+    this.unsaved.push(...writes);
+    // A session in which nothing was said leaves nothing behind.
+    if (!this.stored && this.lastId === 0) return;
+    try {
+      const store = this.home.store();
+      store.db.transaction(() => {
+        if (!this.stored) store.create(this.id, folder, holderName());
+        for (const write of this.unsaved) write();
+      });
+      [this.unsaved, this.stored, this.failing] = [[], true, false];
+    } catch (error) {
+      if (!this.failing)
+        warn(`The session could not be saved: ${messageOf(error)}. clai keeps it in memory and will try again.`);
+      this.failing = true;
+    }
+  }
+}
+
+export function isHeldElsewhere(row: SessionRow | undefined): boolean {
+  if (!row?.holder || row.holder === holderName()) return false;
+  const [pid, host] = row.holder.split("@");
+  // A process on another machine cannot be asked. A needless fork loses nothing.
+  return host !== hostname() || send(Number(pid), 0);
+}
+
+function holderName(): string {
+  return `${process.pid}@${hostname()}`;
+}
+
+function newSessionId(): string {
+  return Array.from({ length: 12 }, () => Math.floor(Math.random() * 16).toString(16)).join("");
+}

@@ -1,0 +1,20 @@
+import type { StateStore } from "../../plugins/services.ts";
+import type { Conversation } from "./conversation.ts";
+import type { SettingsStore } from "./settings-store.ts";
+
+/** Sends each scope of `host.state` to where it lives. */
+export function createStateStore(store: SettingsStore, project: string, conversation: () => Conversation): StateStore {
+  const memory = new Map<string, string>();
+  return {
+    read(owner, key, scope) {
+      if (scope === "process") return memory.get(`${owner}/${key}`);
+      if (scope === "session") return conversation().readState(owner, key);
+      return store.state(scope === "project" ? project : "", owner, key);
+    },
+    write(owner, key, scope, json) {
+      if (scope === "process") memory.set(`${owner}/${key}`, json);
+      else if (scope === "session") conversation().writeState(owner, key, json);
+      else store.setState(scope === "project" ? project : "", owner, key, json);
+    },
+  };
+}

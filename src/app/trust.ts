@@ -1,0 +1,44 @@
+import { fingerprint } from "../kit/fingerprint.ts";
+import type { Offer } from "../plugins/api/system.ts";
+import type { SettingsStore } from "./store/settings-store.ts";
+
+/** What the user approved in this project. It is stored outside the repository, and tied to the content. */
+export class Trust {
+  constructor(
+    private readonly store: SettingsStore,
+    private readonly project: string,
+    private readonly trustAll: boolean,
+  ) {}
+
+  trusts(offer: Offer): boolean {
+    if (this.trustAll) return true;
+    const row = this.store.trust(this.project, offer.name);
+    return row?.approved === 1 && row.fingerprint === fingerprint(offer.content);
+  }
+
+  set(offer: Offer, approved: boolean): void {
+    this.store.setTrust(this.project, offer.name, fingerprint(offer.content), approved);
+  }
+
+  /** What to tell the user of offers that are new, or whose approval lapsed. Each is told once. */
+  news(offers: readonly Offer[]): string[] {
+    const untrusted = offers.filter((offer) => !this.trusts(offer));
+    const named = (approved: number | undefined) =>
+      untrusted.filter(({ name }) => this.store.trust(this.project, name)?.approved === approved);
+    const [fresh, lapsed] = [named(undefined), named(1)];
+    try {
+      for (const offer of [...fresh, ...lapsed]) this.set(offer, false);
+    } catch {
+      // On a read-only store the user is told again next time.
+    }
+    const list = (found: readonly Offer[]) => found.map(({ name }) => name).join(", ");
+    return [
+      ...(fresh.length > 0
+        ? [`This project offers ${list(fresh)}. All of it is off until you approve it: /trust, or clai trust.`]
+        : []),
+      ...(lapsed.length > 0
+        ? [`Your approval of ${list(lapsed)} lapsed, as it changed. Review it: /trust, or clai trust.`]
+        : []),
+    ];
+  }
+}

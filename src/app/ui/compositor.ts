@@ -1,0 +1,91 @@
+import { expandTabs, styledText } from "../../kit/controls.ts";
+import { textWidth, truncate } from "../../kit/width.ts";
+import type { Row } from "../../plugins/api/view.ts";
+
+/** pi-tui's editors put this where the caret is. */
+export const CARET_MARK = "\x1b_pi:c\x07";
+
+const COLORS = /\x1b\[(?:[\d;]*;)?(?:[349]\d|10\d)[\d;:]*m/g;
+
+const up = (rows: number) => (rows > 0 ? `\x1b[${rows}A` : "");
+
+/**
+ * Finished rows are written once and forgotten; only the live rows under them are ever repainted.
+ * Moves are relative and nothing clears the screen, so the scrollback is never touched.
+ * The cursor rests on an empty row below the live ones, where terminals re-wrap best.
+ */
+export class Compositor {
+  options = { reflows: true, hardwareCursor: false, color: true };
+  private finished: string[] = [];
+  private live: string[] = [];
+  private liveSource: readonly string[] = [];
+  private cursor = { row: 0, column: 0 };
+  private size = { columns: 0, rows: 0 };
+
+  get rowsAboveCursor(): number {
+    return this.cursor.row;
+  }
+
+  /** Rows are left whole, for the terminal to wrap: a copy then has no added line ends. */
+  commit(rows: readonly Row[]): void {
+    for (const row of rows) this.finished.push(typeof row === "string" ? this.safe(row) : row.sequence);
+  }
+
+  /** The bytes that bring the screen up to date. Empty when nothing changed. */
+  frame(wanted: readonly string[], size: { columns: number; rows: number }): string {
+    const source = wanted.slice(-Math.max(1, size.rows - 1));
+    const resized = size.columns !== this.size.columns || size.rows !== this.size.rows;
+    const live = source.map((row, index) =>
+      !resized && row === this.liveSource[index] ? (this.live[index] ?? "") : this.fit(row, size.columns),
+    );
+    let bytes = "";
+    if (resized || this.finished.length > 0 || live.length === 0) {
+      bytes = this.erase(size.columns) + [...this.finished, ...live].map((row) => `${row}\r\n`).join("");
+      this.cursor = { row: live.length, column: 0 };
+    } else {
+      for (const [index, row] of live.entries())
+        if (row !== this.live[index]) bytes += `${this.moveTo(index)}\x1b[2K${row}`;
+      if (live.length !== this.live.length) bytes += `${this.moveTo(live.length)}\x1b[J`;
+    }
+    bytes += this.rest(source, bytes !== "");
+    [this.finished, this.live, this.liveSource, this.size] = [[], live, source, size];
+    return bytes && `\x1b[?2026h${bytes}\x1b[?2026l`;
+  }
+
+  /** A row that can only colour text, and that fits. */
+  fit(row: string, columns: number): string {
+    return truncate(this.safe(row.slice(0, columns * 64)), columns);
+  }
+
+  private safe(row: string): string {
+    const text = expandTabs(styledText(row).replaceAll("\n", " ")).trimEnd();
+    if (!text.includes("\x1b")) return text;
+    return `${this.options.color ? text : text.replace(COLORS, "")}\x1b[0m`;
+  }
+
+  private moveTo(row: number): string {
+    // Line feeds, since unlike a cursor-down they scroll at the bottom of the screen.
+    const move = up(this.cursor.row - row) + "\n".repeat(Math.max(0, row - this.cursor.row));
+    this.cursor = { row, column: 0 };
+    return `${move}\r`;
+  }
+
+  private rest(source: readonly string[], moved: boolean): string {
+    const caretRow = this.options.hardwareCursor ? source.findLastIndex((row) => row.includes(CARET_MARK)) : -1;
+    const row = caretRow < 0 ? source.length : caretRow;
+    const column = textWidth(source[caretRow]?.split(CARET_MARK)[0] ?? "");
+    if (!moved && row === this.cursor.row && column === this.cursor.column) return "";
+    const move = this.moveTo(row) + (column > 0 ? `\x1b[${column}C` : "");
+    this.cursor = { row, column };
+    return move;
+  }
+
+  private erase(columns: number): string {
+    if (this.live.length === 0) return "";
+    // A terminal that narrowed has wrapped each old row onto several.
+    const height = (width: number) => (this.options.reflows ? Math.max(1, Math.ceil(width / columns)) : 1);
+    const above = this.live.slice(0, this.cursor.row).reduce((rows, row) => rows + height(textWidth(row)), 0);
+    // The first row apart: some terminals push a screen that is cleared from its top into the history.
+    return `${up(above + height(this.cursor.column + 1) - 1)}\r\x1b[2K\n\x1b[J\x1b[A`;
+  }
+}

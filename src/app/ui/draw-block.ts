@@ -1,0 +1,92 @@
+import { plainText, styledText } from "../../kit/controls.ts";
+import { plural } from "../../kit/format.ts";
+import { wrap } from "../../kit/wrap.ts";
+import type { Shown } from "../../plugins/api/tools.ts";
+import { type TopicData, topics } from "../../plugins/api/topics.ts";
+import type { Block, BlockKind, Row, View } from "../../plugins/api/view.ts";
+import type { ColorRole, Theme } from "../../theme.ts";
+import type { Core } from "../core.ts";
+import { drawToolCall, type ToolBlockData } from "./tool-block.ts";
+import { Views } from "./views.ts";
+
+/** Topics of the shell's own blocks, whose data is their source. */
+export const TEXT = "clai.text";
+export const MARKDOWN = "clai.markdown";
+export const REASONING = "clai.reasoning";
+
+const GUTTERS: Readonly<Record<BlockKind, readonly [first: string, rest: string, role: ColorRole]>> = {
+  user: ["▌ ", "▌ ", "accent"],
+  step: ["┆ ", "┆ ", "muted"],
+  tool: ["│ ", "│ ", "muted"],
+  reply: ["", "", "muted"],
+  ask: ["◆ ", "  ", "warning"],
+  plan: ["▸ ", "  ", "info"],
+  note: ["· ", "  ", "muted"],
+  error: ["× ", "  ", "error"],
+  media: ["▣ ", "  ", "info"],
+};
+const FOLDED_PROMPT_ROWS = 12;
+
+export function gutter(kind: BlockKind, first: boolean, theme: Theme): string {
+  const [mark, rest, role] = GUTTERS[kind];
+  return theme[role](first ? mark : rest);
+}
+
+export function withoutGraphics(rows: readonly Row[]): string[] {
+  return rows.flatMap((row) => (typeof row === "string" ? row : row.fallback));
+}
+
+/** Turns a block into rows: through the renderer of its topic, the shell's own, or else as its source. */
+export class BlockDrawer {
+  readonly views = new Views();
+
+  constructor(private readonly core: Pick<Core, "registry" | "dispatcher">) {}
+
+  draw(block: Omit<Block, "id" | "turn" | "open">, theme: Theme, width: number, expanded: boolean): Row[] {
+    const { kind, topic, source } = block;
+    const view = this.views.view(theme, Math.max(1, width - GUTTERS[kind][0].length), expanded);
+    const rows = this.rendered(block, view) ?? (topic === MARKDOWN ? view.markdown(source) : this.text(block, view));
+    // Only a reply's code is left for the terminal to wrap. Elsewhere that would break the gutter.
+    const fitted = rows.flatMap((row): Row[] =>
+      typeof row !== "string" || kind === "reply" ? [row] : wrap(styledText(row), view.width),
+    );
+    return fitted.map((row, index) => (typeof row === "string" ? gutter(kind, index === 0, theme) + row : row));
+  }
+
+  private rendered({ topic, data }: Shown, view: View): Row[] | undefined {
+    const { registry, dispatcher } = this.core;
+    // The last one wins, so that a plugin can redraw what a built-in draws.
+    const renderer = registry.all("renderer").findLast(({ value }) => value.topic === topic);
+    const drawn =
+      renderer &&
+      dispatcher.guard(renderer.owner, `drawing ${topic}`, () => [...renderer.value.draw(data as never, view)]);
+    if (drawn) return drawn.map((row) => (typeof Object(row).sequence === "string" ? row : String(row)));
+    if (topic === topics.diffs.name) {
+      const { diff, path } = data as TopicData<typeof topics.diffs>;
+      return view.diff(diff, path);
+    }
+    if (topic !== topics.toolCalls.name) return undefined;
+    return drawToolCall(data as ToolBlockData, view, (shown, inner) => {
+      const rows = this.rendered(shown, inner);
+      return rows && withoutGraphics(rows);
+    });
+  }
+
+  private text(
+    { kind, topic, source }: Pick<Block, "kind" | "topic" | "source">,
+    { theme, width, expanded }: View,
+  ): string[] {
+    if (topic === REASONING) return wrap(plainText(source).trim(), width).map(theme.thinking);
+    if (kind !== "user")
+      return wrap(styledText(source).trimEnd(), width).map((row) => (kind === "error" ? theme.error(row) : row));
+    const lines = plainText(source).trimEnd().split("\n");
+    const shown = expanded
+      ? lines
+      : lines.slice(0, FOLDED_PROMPT_ROWS).map((line) => (line.length > 2000 ? `${line.slice(0, 2000)}…` : line));
+    const hidden = lines.length - shown.length;
+    return [
+      ...wrap(shown.join("\n"), width).map(theme.bold),
+      ...(hidden > 0 ? [theme.muted(`… ${plural(hidden, "more line")}`)] : []),
+    ];
+  }
+}

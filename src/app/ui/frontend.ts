@@ -1,0 +1,157 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import type { z } from "zod";
+import { oneLine } from "../../kit/clip.ts";
+import { plainText } from "../../kit/controls.ts";
+import { messageOf } from "../../kit/errors.ts";
+import { MenuRunner } from "../../menus/runner.ts";
+import type { Answer, Menu, Question } from "../../plugins/api/dialogs.ts";
+import type { JsonObject } from "../../plugins/api/messages.ts";
+import type { Topic } from "../../plugins/api/topics.ts";
+import type { BlockOptions, OpenBlock } from "../../plugins/api/ui.ts";
+import type { Block, FullScreenControl, FullScreenView } from "../../plugins/api/view.ts";
+import type { Frontend } from "../../plugins/services.ts";
+import type { Theme } from "../../theme.ts";
+import { confirmWith } from "../confirm.ts";
+import type { Core } from "../core.ts";
+import { DialogQueue } from "./dialogs.ts";
+import { BlockDrawer, MARKDOWN, TEXT, withoutGraphics } from "./draw-block.ts";
+import type { Editor } from "./editor.ts";
+import type { Screen } from "./screen.ts";
+import { Transcript } from "./transcript.ts";
+
+/** `host.ui`, on a real terminal. */
+export class TerminalFrontend implements Frontend {
+  readonly interactive = true;
+  readonly draft: Editor;
+  readonly drawer: BlockDrawer;
+  readonly transcript: Transcript;
+  readonly dialogs: DialogQueue;
+
+  constructor(
+    readonly screen: Screen,
+    private readonly core: Core,
+  ) {
+    this.draft = screen.editor;
+    this.drawer = new BlockDrawer(core);
+    this.transcript = new Transcript(screen, this.drawer);
+    this.dialogs = new DialogQueue(screen, this.drawer.views, core.dispatcher);
+  }
+
+  get theme(): Theme {
+    return this.screen.theme;
+  }
+
+  get blocks(): readonly Block[] {
+    return this.transcript.blocks;
+  }
+
+  get idleMs(): number {
+    return performance.now() - this.screen.input.lastKeyAt;
+  }
+
+  print(text: string, { kind, markdown }: BlockOptions & { markdown?: boolean } = {}): void {
+    const content = {
+      kind: kind ?? (markdown ? "reply" : "note"),
+      topic: markdown ? MARKDOWN : TEXT,
+      data: null,
+      source: text,
+    };
+    this.transcript.close(this.transcript.open(content));
+  }
+
+  show<Data>(topic: Topic<Data>, data: Data, options?: BlockOptions): void {
+    this.open(topic, data, options).close();
+  }
+
+  open<Data>(topic: Topic<Data>, data: Data, { kind = "note", source }: BlockOptions = {}): OpenBlock<Data> {
+    const entry = this.transcript.open({ kind, topic: topic.name, data, source: source ?? JSON.stringify(data) });
+    return {
+      update: (next, nextSource = source) =>
+        this.transcript.update(entry, { data: next, source: nextSource ?? JSON.stringify(next) }),
+      close: () => this.transcript.close(entry),
+    };
+  }
+
+  draw(block: Block, { width, expanded }: { width: number; expanded: boolean }): string[] {
+    return withoutGraphics(this.drawer.draw(block, this.theme, width, expanded));
+  }
+
+  reprint(block: Block, { expanded }: { expanded: boolean }): void {
+    this.transcript.print(block, expanded);
+  }
+
+  redraw(): void {
+    this.screen.redraw();
+  }
+
+  title(text: string): void {
+    this.screen.terminal.write(`\x1b]2;${oneLine(plainText(text))}\x07`);
+  }
+
+  copy(text: string): void {
+    const sequence = `\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`;
+    // tmux takes the plain form with `set-clipboard on`, and hands on the wrapped one with `allow-passthrough on`.
+    this.screen.terminal.write(this.core.env.TMUX ? `${sequence}\x1bPtmux;\x1b${sequence}\x1b\\` : sequence);
+  }
+
+  bell(message?: string): void {
+    if (!this.core.settings.shell.bell) return;
+    const { TERM_PROGRAM = "", TERM = "" } = this.core.env;
+    const notifies = message && /iTerm|WezTerm|ghostty|kitty/.test(TERM_PROGRAM + TERM);
+    this.screen.terminal.write(`\x07${notifies ? `\x1b]9;clai: ${oneLine(plainText(message))}\x1b\\` : ""}`);
+  }
+
+  query(request: string, reply: RegExp): Promise<string | undefined> {
+    this.screen.terminal.write(request);
+    return this.screen.input.expect(reply);
+  }
+
+  async lend(command: string, args: readonly string[]): Promise<number> {
+    this.screen.release();
+    try {
+      const [code] = await once(
+        spawn(command, args, { stdio: "inherit", cwd: this.core.roots.cwd, env: this.core.env }),
+        "exit",
+      );
+      return code ?? 1;
+    } catch (error) {
+      throw new Error(`Cannot start ${command}: ${messageOf(error)}`);
+    } finally {
+      this.screen.retake();
+    }
+  }
+
+  ask(question: Question): Promise<Answer<string>> {
+    return this.dialogs.ask(question);
+  }
+
+  confirm(prompt: string, options?: Pick<Question, "show" | "signal">): Promise<Answer<boolean>> {
+    return confirmWith(this, prompt, options);
+  }
+
+  fullScreen<Result>(
+    build: (control: FullScreenControl<Result>) => FullScreenView,
+    options?: { signal?: AbortSignal },
+  ): Promise<Answer<Result>> {
+    return this.dialogs.fullScreen(build, options?.signal);
+  }
+
+  async menu<Value>(menu: Menu<Value>): Promise<Answer<Value>> {
+    const answer = await this.fullScreen<{ value: Value } | undefined>(
+      ({ close, redraw }) => new MenuRunner(menu, close, redraw),
+      menu,
+    );
+    return answer.status === "answered" && answer.value
+      ? { status: "answered", value: answer.value.value }
+      : { status: "cancelled" };
+  }
+
+  async form<Schema extends z.ZodObject>(
+    title: string,
+    schema: Schema,
+    initial?: JsonObject,
+  ): Promise<Answer<z.output<Schema>>> {
+    return (await import("../../menus/form.ts")).runForm(this, title, schema, initial);
+  }
+}

@@ -1,0 +1,102 @@
+import { oneLine } from "../../kit/clip.ts";
+import { plainText } from "../../kit/controls.ts";
+import { formatCount, formatDuration } from "../../kit/format.ts";
+import type { App } from "../app.ts";
+import type { CompletionList } from "./completion.ts";
+import type { TerminalFrontend } from "./frontend.ts";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const TICK_MS = 120;
+const FLASH_MS = 2000;
+/** Rows that a narrowing pushes off the screen cannot be erased, so the live region stays short. */
+const MAX_UPPER_ROWS = 24;
+
+/** The rows that repaint: open blocks, widgets, what is queued, the editor or a question, and the status row. */
+export class LiveRegion {
+  retry: { until: number; label: string } | undefined;
+  private working: { since: number; timer: NodeJS.Timeout } | undefined;
+  private flashed = { text: "", until: 0 };
+
+  constructor(
+    private readonly app: App,
+    private readonly ui: TerminalFrontend,
+    private readonly completion: CompletionList,
+  ) {}
+
+  flash(text: string): void {
+    this.flashed = { text, until: performance.now() + FLASH_MS };
+    setTimeout(() => this.ui.redraw(), FLASH_MS + 1).unref();
+  }
+
+  rows(): string[] {
+    const { app, ui } = this;
+    const { screen, theme, dialogs } = ui;
+    const { registry, dispatcher } = app.core;
+    this.tickWhile(app.queue.busy && !dialogs.question);
+    const view = ui.drawer.views.view(theme, screen.terminal.columns);
+    const widgets = registry
+      .all("widget")
+      .flatMap(({ owner, value }) => dispatcher.guard(owner, "a widget", () => value(view).map(String)) ?? []);
+    const waiting = (label: string) => (line: string) => theme.muted(`↳ ${label}: ${oneLine(plainText(line), 70)}`);
+    const queued = [...app.turns.steers.map(waiting("steering")), ...app.queue.lines.map(waiting("queued"))];
+    const input = dialogs.question?.rows() ?? [
+      ...screen.editorRows(app.router.modeFor(screen.editor.folded)?.mark ?? "❯"),
+      ...this.completion.rows(),
+    ];
+    const lower = [...input, this.status()];
+    // Streaming text and running calls keep their rows before widgets do.
+    const room = Math.max(0, Math.min(MAX_UPPER_ROWS, screen.terminal.rows - lower.length - 3));
+    const blocks = room > 0 ? ui.transcript.liveRows().slice(-room) : [];
+    const extras = [...widgets, ...queued];
+    return [...blocks, "", ...extras.slice(Math.max(0, extras.length - room + blocks.length)), ...lower];
+  }
+
+  /** An idle clai has no timer running. */
+  private tickWhile(working: boolean): void {
+    if (working)
+      this.working ??= { since: performance.now(), timer: setInterval(() => this.ui.redraw(), TICK_MS).unref() };
+    else {
+      clearInterval(this.working?.timer);
+      this.working = undefined;
+    }
+  }
+
+  private status(): string {
+    const { app, ui, retry, working } = this;
+    const { theme } = ui;
+    const { registry, dispatcher, settings } = app.core;
+    const now = performance.now();
+    const model = app.models.current;
+    const mark = working
+      ? theme.accent(SPINNER.charAt(Math.floor((now - working.since) / TICK_MS) % SPINNER.length))
+      : ui.dialogs.question
+        ? theme.warning("?")
+        : theme.success("●");
+    if (!app.started) return theme.muted("  starting…");
+    const used = model?.contextWindow
+      ? `${Math.round((100 * app.contextTokens) / model.contextWindow)}% of ${formatCount(model.contextWindow)}`
+      : `${formatCount(app.contextTokens)} tokens`;
+    const ungated = registry.all("judge").length === 0 && registry.all("tool").length > 0;
+    const parts = [
+      now < this.flashed.until && theme.warning(this.flashed.text),
+      retry && retry.until > now && theme.warning(`${retry.label} in ${Math.ceil((retry.until - now) / 1000)}s`),
+      ungated && theme.error("no gate"),
+      // Last plugin first: the gate is last, and its mode must survive a narrow terminal.
+      ...registry
+        .all("chip")
+        .toReversed()
+        .map(({ owner, value }) => dispatcher.guard(owner, "a chip", () => value(theme))),
+      model
+        ? theme.muted(plainText(model.name) + (settings.shell.effort ? ` ${settings.shell.effort}` : ""))
+        : theme.warning("no model"),
+      theme.muted(used),
+      working &&
+        theme.muted(
+          app.queue.interrupted
+            ? "stopping…"
+            : `${formatDuration(Math.floor((now - working.since) / 1000) * 1000)}, esc stops`,
+        ),
+    ];
+    return `${mark} ${parts.filter(Boolean).join(theme.muted(" · "))}`;
+  }
+}

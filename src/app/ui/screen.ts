@@ -1,0 +1,116 @@
+import type { Key } from "../../plugins/api/view.ts";
+import { colorDepth, createTheme, type Theme } from "../../theme.ts";
+import { Compositor } from "./compositor.ts";
+import { Editor } from "./editor.ts";
+import { Input } from "./input.ts";
+import { Terminal } from "./terminal.ts";
+
+/** Streams and spinners share frames at this pace. A key is drawn at once. */
+const FRAME_MS = 33;
+
+/** The terminal, the editor and frames. It is all that runs before the first paint, so it imports little. */
+export class Screen {
+  readonly terminal = new Terminal();
+  readonly input = new Input();
+  readonly compositor = new Compositor();
+  readonly editor = new Editor(this.terminal);
+  theme: Theme;
+  /** Lines sent before the app was there to take them. */
+  readonly earlyLines: string[] = [];
+  live: () => string[] = () => ["", ...this.editorRows("❯"), this.theme.muted("  starting…")];
+  /** While set, this is drawn on the alternate screen, and finished rows wait. */
+  private alternate: { draw(): string[]; painted: string[] } | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private paintedAt = 0;
+
+  constructor(env: Readonly<Record<string, string | undefined>>) {
+    this.theme = createTheme("auto", colorDepth(env));
+    this.compositor.options.color = this.theme.depth > 0;
+    this.input.onKey = (key) => this.earlyKey(key);
+    this.editor.onChange = () => this.redraw();
+    let first = true;
+    this.terminal.onData = (data) => {
+      // What was typed before raw mode began has had its enter turned into a line feed.
+      this.input.feed(first && data.length > 1 && !data.includes("\x1b") ? data.replaceAll("\n", "\r") : data);
+      first = false;
+      this.paint();
+    };
+    this.terminal.onResize = () => {
+      if (this.alternate) this.alternate.painted = [];
+      this.paint();
+    };
+    this.terminal.take();
+    this.paint();
+  }
+
+  editorRows(mark: string): string[] {
+    const indent = " ".repeat(mark.length + 1);
+    const rows = this.editor.draw(this.terminal.columns - indent.length);
+    return rows.map((row, index) => (index === 0 ? `${this.theme.accent(mark)} ` : indent) + row);
+  }
+
+  redraw(): void {
+    this.timer ??= setTimeout(() => this.paint(), Math.max(0, this.paintedAt + FRAME_MS - performance.now()));
+  }
+
+  paint(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.paintedAt = performance.now();
+    const { terminal, compositor } = this;
+    if (!terminal.taken) return;
+    terminal.write(this.alternate ? this.alternateFrame(this.alternate) : compositor.frame(this.live(), this.size));
+  }
+
+  /** With `draw`, enters the alternate screen; without, leaves it. */
+  useAlternate(draw?: () => string[]): void {
+    if (draw) this.flush();
+    this.alternate = draw && { draw, painted: [] };
+    this.terminal.setModes({ alternate: draw !== undefined });
+    this.paint();
+  }
+
+  /** Hands the terminal back as it was found, with all finished rows written and no live ones. */
+  release(): void {
+    const { alternate } = this.terminal.modes;
+    this.terminal.setModes({ alternate: false });
+    this.flush();
+    this.terminal.release();
+    this.terminal.setModes({ alternate });
+  }
+
+  retake(): void {
+    this.terminal.take();
+    // The size may have changed while another program got the signal.
+    process.kill(process.pid, "SIGWINCH");
+    this.terminal.onResize();
+  }
+
+  private get size(): { columns: number; rows: number } {
+    return { columns: this.terminal.columns, rows: this.terminal.rows };
+  }
+
+  private flush(): void {
+    if (this.terminal.taken) this.terminal.write(this.compositor.frame([], this.size));
+  }
+
+  private alternateFrame(screen: NonNullable<Screen["alternate"]>): string {
+    const { columns, rows } = this.size;
+    const drawn = screen.draw();
+    const painted = Array.from({ length: rows }, (_, row) => this.compositor.fit(drawn[row] ?? "", columns));
+    const changes = painted
+      .map((text, row) => (text === screen.painted[row] ? "" : `\x1b[${row + 1}H\x1b[2K${text}`))
+      .join("");
+    screen.painted = painted;
+    return changes && `\x1b[?2026h${changes}\x1b[?2026l`;
+  }
+
+  private earlyKey(key: Key): void {
+    if (key.name === "enter") this.earlyLines.push(this.editor.take());
+    else if (key.name === "ctrl+j") this.editor.insert("\n");
+    else if (key.name === "ctrl+c" || (key.name === "ctrl+d" && !this.editor.text)) {
+      this.release();
+      process.exit(key.name === "ctrl+c" ? 130 : 0);
+    } else this.editor.key(key);
+  }
+}

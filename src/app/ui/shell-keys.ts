@@ -1,0 +1,119 @@
+import { withDeadline } from "../../kit/abort.ts";
+import type { KeyBinding } from "../../plugins/api/ui.ts";
+import type { App } from "../app.ts";
+import type { TerminalFrontend } from "./frontend.ts";
+import type { PromptHistory } from "./history.ts";
+import type { Keyboard } from "./keyboard.ts";
+
+/** Presses of ctrl+c this close together escalate. */
+const REPEAT_MS = 2000;
+const COMPLETENESS_WAIT_MS = 1000;
+
+export interface KeyContext {
+  readonly app: App;
+  readonly ui: TerminalFrontend;
+  readonly history: PromptHistory;
+  readonly keyboard: Keyboard;
+  /** Shows a few words in the status row for a moment. */
+  flash(text: string): void;
+  quit(code: number): void;
+}
+
+/** The shell's own keys. They are registered as a plugin's are, so `/help` lists them and settings rebind them. */
+export function shellKeys(context: KeyContext): KeyBinding[] {
+  const { app, ui, history } = context;
+  const { draft, screen } = ui;
+  const bind = (action: string, keys: string[], description: string, run: KeyBinding["run"], when?: () => boolean) => {
+    return { action, keys, description, run, when };
+  };
+  const suspend = () => {
+    screen.release();
+    process.once("SIGCONT", () => screen.retake());
+    process.kill(0, "SIGTSTP");
+  };
+  const cancel = () => {
+    ui.dialogs.cancel();
+    takeBack(context);
+    app.queue.interrupt();
+  };
+  const cycleModel = async () => (await import("../commands/models.ts")).cycleModel(app);
+  return [
+    bind("send", ["enter"], "Send; during a turn, steer it", () => send(context, false)),
+    bind("queue", ["shift+enter", "alt+enter"], "Add a line; during a turn, queue the next", () =>
+      app.turns.active ? send(context, true) : draft.insert("\n"),
+    ),
+    bind("newline", ["ctrl+j"], "Add a line (so does \\ then enter)", () => draft.insert("\n")),
+    bind("take_back", ["alt+up"], "Take back what is queued", () => takeBack(context)),
+    bind("cancel", ["escape"], "Cancel the turn", cancel, () => app.queue.busy || ui.dialogs.question !== undefined),
+    bind(
+      "interrupt",
+      ["ctrl+c"],
+      "Cancel, then terminate, then quit; when idle, clear the draft",
+      interrupter(context, cancel),
+    ),
+    bind(
+      "quit",
+      ["ctrl+d"],
+      "Quit, on an empty line",
+      () => context.quit(0),
+      () => draft.folded === "",
+    ),
+    bind("suspend", ["ctrl+z"], "Suspend", suspend),
+    bind(
+      "recall",
+      ["up"],
+      "Recall an earlier line that starts as the draft does",
+      () => history.move(-1, true),
+      () => draft.atEdge("top"),
+    ),
+    bind(
+      "recall_next",
+      ["down"],
+      "Recall a later one",
+      () => history.move(1, true),
+      () => draft.atEdge("bottom"),
+    ),
+    bind("history", ["ctrl+p", "ctrl+n"], "Walk through all earlier lines", (index) =>
+      history.move(index === 0 ? -1 : 1, false),
+    ),
+    bind("cycle_model", ["alt+m"], "Switch to the next recent model", cycleModel),
+  ];
+}
+
+async function send({ app, ui: { draft }, history, keyboard }: KeyContext, queued: boolean): Promise<void> {
+  const before = draft.foldedBeforeCursor;
+  if (before.endsWith("\\")) return draft.replaceFrom(before.length - 1, "\n");
+  const submit = () => {
+    const line = draft.take();
+    app.router.send(line, { queued });
+    history.remember(line);
+  };
+  const complete = app.router.modeFor(draft.text)?.isComplete?.(draft.text) ?? true;
+  const act = (whole: boolean) => (whole ? submit() : draft.insert("\n"));
+  if (typeof complete === "boolean") return act(complete);
+  await keyboard.holding(withDeadline(complete, COMPLETENESS_WAIT_MS, "").then(act, submit));
+}
+
+function takeBack({ app, ui: { draft } }: KeyContext): void {
+  const lines = app.router.takeBack();
+  if (lines.length > 0) draft.set([...lines, draft.text].filter(Boolean).join("\n"));
+}
+
+function interrupter({ app, ui, history, flash, quit }: KeyContext, cancel: () => void): () => void {
+  let last = { at: -Infinity, presses: 0, needed: 0 };
+  return () => {
+    const { queue } = app;
+    const working = queue.busy || ui.dialogs.question !== undefined;
+    const repeated = queue.interrupted || (performance.now() - last.at < REPEAT_MS && !(working && last.needed === 2));
+    if (!repeated && !working && ui.draft.folded) return history.remember(ui.draft.take());
+    last = {
+      at: performance.now(),
+      presses: repeated ? last.presses + 1 : 1,
+      needed: repeated && last.needed ? last.needed : working ? 3 : 2,
+    };
+    if (last.presses >= last.needed) return quit(130);
+    if (queue.interrupted) queue.interrupt({ force: true });
+    else cancel();
+    if (last.presses === last.needed - 1) flash("ctrl+c again quits");
+  };
+}

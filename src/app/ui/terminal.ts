@@ -1,0 +1,96 @@
+const BASIC = ["\x1b[?2004h\x1b[?25l", "\x1b[0m\x1b[?2026l\x1b[?2004l\x1b[?25h"] as const;
+// Kitty's protocol with its first flag, and xterm's modifyOtherKeys. A terminal takes the one that it knows.
+const EXTENDED_KEYS = ["\x1b[>1u\x1b[>4;1m", "\x1b[<u\x1b[>4;0m"] as const;
+const ALTERNATE = ["\x1b[?1049h", "\x1b[?1049l"] as const;
+const MOUSE = ["\x1b[?1000h\x1b[?1006h", "\x1b[?1006l\x1b[?1000l"] as const;
+
+export interface Modes {
+  readonly extendedKeys: boolean;
+  readonly alternate: boolean;
+  readonly mouse: boolean;
+}
+
+/** The real terminal and the modes that we put it in. Whatever `take` sets, `release` undoes. */
+export class Terminal {
+  onData: (data: string) => void = () => {};
+  onResize: () => void = () => {};
+  onHangUp: () => void = () => {};
+  /** The other end has gone, as when ssh drops. */
+  hungUp = false;
+  modes: Modes = { extendedKeys: false, alternate: false, mouse: false };
+  private active: (readonly [on: string, off: string])[] = [];
+  // Bound now, since `process.stdout.write` is later pointed at the log.
+  private readonly output = process.stdout.write.bind(process.stdout);
+
+  constructor() {
+    const hangUp = () => this.hangUp();
+    process.stdin.setEncoding("utf8").on("end", hangUp).on("error", hangUp);
+    process.stdin.on("data", (data: string) => this.onData(data));
+    process.stdout.on("error", hangUp).on("resize", () => this.onResize());
+    process.on("exit", () => this.release());
+  }
+
+  get columns(): number {
+    return process.stdout.columns || 80;
+  }
+
+  get rows(): number {
+    return process.stdout.rows || 24;
+  }
+
+  get taken(): boolean {
+    return this.active.length > 0;
+  }
+
+  write(data: string): void {
+    if (!this.hungUp && data) this.output(data);
+  }
+
+  take(): void {
+    this.setRaw(true);
+    process.stdin.resume();
+    this.switchTo(this.wanted());
+  }
+
+  release(): void {
+    if (!this.taken) return;
+    this.switchTo([]);
+    process.stdin.pause();
+    this.setRaw(false);
+  }
+
+  setModes(change: Partial<Modes>): void {
+    this.modes = { ...this.modes, ...change };
+    if (this.taken) this.switchTo(this.wanted());
+  }
+
+  hangUp(): void {
+    if (this.hungUp) return;
+    this.hungUp = true;
+    process.stdin.pause();
+    this.onHangUp();
+  }
+
+  /** In nesting order. Kitty keeps one stack of key modes a screen, so those go inside the choice of screen. */
+  private wanted(): Terminal["active"] {
+    const { alternate, extendedKeys, mouse } = this.modes;
+    return [
+      BASIC,
+      ...(alternate ? [ALTERNATE] : []),
+      ...(extendedKeys ? [EXTENDED_KEYS] : []),
+      ...(mouse ? [MOUSE] : []),
+    ];
+  }
+
+  private switchTo(next: Terminal["active"]): void {
+    let shared = 0;
+    while (next[shared] && next[shared] === this.active[shared]) shared++;
+    const leaving = this.active.slice(shared).map(([, off]) => off);
+    this.active = next;
+    this.write([...leaving.reverse(), ...next.slice(shared).map(([on]) => on)].join(""));
+  }
+
+  private setRaw(raw: boolean): void {
+    if (!this.hungUp) process.stdin.setRawMode(raw);
+  }
+}

@@ -1,0 +1,76 @@
+import { plainText, styledText } from "../../kit/controls.ts";
+import { formatDuration, plural } from "../../kit/format.ts";
+import { truncate } from "../../kit/width.ts";
+import { wrap } from "../../kit/wrap.ts";
+import type { Shown } from "../../plugins/api/tools.ts";
+import type { ToolCallState } from "../../plugins/api/topics.ts";
+import type { View } from "../../plugins/api/view.ts";
+
+export interface ToolBlockData extends ToolCallState {
+  /** The calls of the sub-agent that this one started. */
+  readonly children?: readonly ToolBlockData[];
+  /** A question has just shown what `show` would. */
+  readonly asked?: boolean;
+}
+
+const ROWS = { running: 4, failed: 12, shown: 40 };
+const SLOW_MS = 1000;
+
+/** A finished call is one line. What is running, failed or changed stays open. */
+export function drawToolCall(
+  call: ToolBlockData,
+  view: View,
+  drawShown: (shown: Shown, view: View) => string[] | undefined,
+): string[] {
+  const { theme, width, expanded } = view;
+  const { status, show, children = [] } = call;
+  const inner = { ...view, width: Math.max(1, width - 2) };
+  const output = (characters: number) => wrap(styledText(call.output.slice(-characters)).trimEnd(), inner.width);
+  const more = (count: number) => (count > 0 ? [theme.muted(`… ${plural(count, "more line")}`)] : []);
+  const isDiff = /^(diff --git |--- \S.*\n\+\+\+ )/.test(call.output);
+  const rich = () => (show && drawShown(show, inner)) ?? (isDiff ? view.diff(plainText(call.output)) : undefined);
+
+  let body: string[] = [];
+  if (expanded) {
+    const calls = children.flatMap((child) => drawToolCall(child, { ...inner, expanded: false }, drawShown));
+    body = [...calls, ...(rich()?.flatMap((row) => wrap(row, inner.width)) ?? output(call.output.length))];
+  } else if (status === "running") {
+    const calls = children.slice(-ROWS.running).map((child) => headline(child, inner));
+    body = calls.length > 0 || !call.output.trim() ? calls : output(2000).slice(-ROWS.running).map(theme.muted);
+  } else if (status !== "done") {
+    const rows = output(call.output.length);
+    body = [...more(rows.length - ROWS.failed), ...rows.slice(-ROWS.failed)];
+  } else if (!call.asked || !show) {
+    const rows = rich() ?? [];
+    body = [
+      ...rows.slice(0, ROWS.shown).flatMap((row) => wrap(truncate(row, inner.width * 3), inner.width)),
+      ...more(rows.length - ROWS.shown),
+    ];
+  }
+  return [headline(call, view), ...(body.join("") ? body : []).map((row) => `  ${row}`)];
+}
+
+function headline(
+  { status, name, summary, outcome, durationMs = 0, asked, children = [] }: ToolBlockData,
+  { theme, width }: View,
+): string {
+  const mark = {
+    running: theme.warning("◦"),
+    done: theme.success("✓"),
+    failed: theme.error("✗"),
+    denied: theme.warning("⊘"),
+  }[status];
+  const facts = [
+    outcome,
+    children.length > 0 && plural(children.length, "call"),
+    durationMs >= SLOW_MS && !asked && formatDuration(durationMs),
+  ];
+  const tail = plainText(
+    facts
+      .filter(Boolean)
+      .map((fact) => ` · ${fact}`)
+      .join(""),
+  );
+  const head = `${mark} ${theme.bold(plainText(name))} ${plainText(summary)}`.trimEnd();
+  return truncate(truncate(head, Math.max(width >> 1, width - tail.length)) + theme.muted(tail), width);
+}

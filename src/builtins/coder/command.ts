@@ -1,0 +1,76 @@
+import { once } from "node:events";
+import { type Child, type Exit, type PluginHost, withDeadline } from "clai";
+import { Output } from "./output.ts";
+
+/** Nothing may wait for a person: there is no terminal, and editors and pagers return at once. */
+const UNATTENDED = {
+  ...{ EDITOR: "true", VISUAL: "true", GIT_EDITOR: "true", GIT_SEQUENCE_EDITOR: "true" },
+  ...{ PAGER: "cat", GIT_PAGER: "cat", MANPAGER: "cat" },
+  ...{ GIT_TERMINAL_PROMPT: "0", SSH_ASKPASS_REQUIRE: "never", DEBIAN_FRONTEND: "noninteractive", TERM: "dumb" },
+};
+/** How long output may go on after the shell's exit, before a child that it left behind is taken to hold the pipe. */
+const DRAIN_MS = 250;
+const BACKGROUND_PAUSE_MS = 5;
+
+/** One shell command, in the foreground or as a job. */
+export class Command {
+  output: Output;
+  exit: Exit | undefined;
+  /** Whether anything can still write output. */
+  open = true;
+  onOutput: () => void = () => {};
+  readonly ended: Promise<void>;
+  readonly child: Child;
+
+  constructor(
+    private readonly host: PluginHost,
+    readonly text: string,
+    private readonly limit: number,
+  ) {
+    this.output = new Output(host, limit);
+    // Node's pipes are sockets, which Linux cannot open again by a name such as /dev/stderr. `cat` gives a real pipe.
+    const merge = /\/dev\/(std|fd)/.test(text) ? "exec > >(cat) 2>&1" : "exec 2>&1";
+    // Without --norc, a bash whose stdin looks remote would read ~/.bashrc.
+    this.child = host.spawn("bash", ["--norc", "-c", `${merge}; ${text}`], { env: UNATTENDED });
+    const streams = [this.child.stdout, this.child.stderr];
+    for (const stream of streams) {
+      stream.setEncoding("utf8").on("data", (chunk: string) => {
+        this.output.add(chunk);
+        this.onOutput();
+      });
+    }
+    const exited = this.child.exited.then((exit) => {
+      this.exit = exit;
+    });
+    this.ended = Promise.allSettled([exited, ...streams.map((stream) => once(stream, "close"))]).then(() => {
+      this.open = false;
+    });
+  }
+
+  /** Waits for the shell, not for the pipe. */
+  async finished(): Promise<void> {
+    await this.child.exited;
+    await withDeadline(this.ended, DRAIN_MS, "").catch(() => {});
+  }
+
+  /** The output since the last call. */
+  take(): string {
+    const text = this.output.text();
+    this.output = new Output(this.host, this.limit);
+    return text;
+  }
+
+  /** Keeps a job that prints without end from taking a whole core. */
+  slowDown(): void {
+    const { stdout } = this.child;
+    this.onOutput = () => {
+      stdout.pause();
+      setTimeout(() => stdout.resume(), BACKGROUND_PAUSE_MS).unref();
+    };
+  }
+
+  get status(): string {
+    if (!this.exit) return this.open ? "running" : "did not start";
+    return this.exit.signal ? `stopped by ${this.exit.signal}` : `exit code ${this.exit.code}`;
+  }
+}

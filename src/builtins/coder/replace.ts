@@ -1,0 +1,59 @@
+import { describeMiss } from "./miss.ts";
+
+export interface Replacement {
+  readonly oldText: string;
+  readonly newText: string;
+  readonly all: boolean;
+}
+
+const unixEnds = (text: string) => text.replace(/\r\n?/g, "\n");
+
+/** Replaces text, taking every kind of line end as equal. Nothing outside the part that differs is touched. */
+export function replaceText(text: string, { oldText, newText, all }: Replacement): { text: string; count: number } {
+  const [haystack, needle, replacement] = [unixEnds(text), unixEnds(oldText), unixEnds(newText)];
+  if (needle === replacement) throw new Error("old_text and new_text are the same.");
+  const starts: number[] = [];
+  for (let at = haystack.indexOf(needle); at >= 0; at = haystack.indexOf(needle, at + (all ? needle.length : 1)))
+    starts.push(at);
+  if (starts.length === 0) throw new Error(describeMiss(haystack, needle));
+  if (starts.length > 1 && !all) {
+    const lines = starts.slice(0, 8).map((at) => haystack.slice(0, at).split("\n").length);
+    throw new Error(
+      `old_text is there ${starts.length} times (lines ${lines.join(", ")}). Give more of the text around it, or set replace_all.`,
+    );
+  }
+
+  // Lines that the model only repeated as context keep their own line ends.
+  let [head, tail] = [0, 0];
+  const shorter = Math.min(needle.length, replacement.length);
+  while (head < shorter && needle[head] === replacement[head]) head++;
+  while (tail < shorter - head && needle.at(-1 - tail) === replacement.at(-1 - tail)) tail++;
+  const inserted = replacement.slice(head, replacement.length - tail);
+
+  const realOffset = offsetMapper(text);
+  let [result, done] = ["", 0];
+  for (const start of starts) {
+    const [from, to] = [realOffset(start + head), realOffset(start + needle.length - tail)];
+    result +=
+      text.slice(done, from) + (inserted.includes("\n") ? inserted.replaceAll("\n", endingNear(text, from)) : inserted);
+    done = to;
+  }
+  return { text: result + text.slice(done), count: starts.length };
+}
+
+/** Maps rising offsets in the text with `\n` ends to offsets in the real text. */
+function offsetMapper(text: string): (offset: number) => number {
+  let [pairs, next] = [0, text.indexOf("\r\n")];
+  return (offset) => {
+    while (next >= 0 && next - pairs < offset) [pairs, next] = [pairs + 1, text.indexOf("\r\n", next + 2)];
+    return offset + pairs;
+  };
+}
+
+/** The end of the line at an offset, or else of the line before. */
+function endingNear(text: string, offset: number): string {
+  const following = /\r\n?|\n/g;
+  following.lastIndex = offset;
+  const last = Math.max(text.lastIndexOf("\n"), text.lastIndexOf("\r"));
+  return following.exec(text)?.[0] ?? (text.startsWith("\r\n", last - 1) ? "\r\n" : (text[last] ?? "\n"));
+}

@@ -1,0 +1,85 @@
+import { onAbort, type PluginHost, type Tool, tool, z } from "clai";
+import { Command } from "./command.ts";
+import type { Jobs } from "./jobs.ts";
+
+const WANTS_TERMINAL =
+  /\/dev\/tty|not a (tty|terminal)|terminal is required|no tty|terminal prompts disabled|inappropriate ioctl/i;
+const TERMINAL_HINT =
+  "It has no terminal here. If it needs one, use a tmux pane (tmux_send, when clai runs in tmux) or ask the user to run it.";
+
+export function shellTools(host: PluginHost, jobs: Jobs, defaultTimeout: number): Tool[] {
+  return [
+    tool({
+      name: "shell",
+      description: "Run a bash command in the working folder, with no terminal or input. Each call starts a new shell.",
+      input: z.object({
+        command: z.string().min(1),
+        timeout_s: z.number().positive().max(86_400).optional().describe(`Default ${defaultTimeout}`),
+        background: z.boolean().optional().describe("For servers and watchers: returns a job id at once"),
+      }),
+      small: true,
+      summary: ({ command }) => command,
+      effects: ({ command }) => [{ kind: "exec", command, cwd: host.roots.cwd }],
+      async execute({ command: text, timeout_s = defaultTimeout, background }, call) {
+        const command = new Command(host, text, call.outputLimit);
+        if (background) {
+          const id = jobs.add(command);
+          return { content: `Started job ${id}. Read or stop it with shell_output.`, outcome: `job ${id}` };
+        }
+        let stopped: string | undefined;
+        const stop = (why: string) => {
+          stopped = why;
+          void command.child.stop();
+        };
+        const timer = setTimeout(stop, timeout_s * 1000, `timed out after ${timeout_s} s`);
+        const stopListening = onAbort(call.signal, () => stop("cancelled"));
+        command.onOutput = () => call.progress(command.output.latest);
+        try {
+          await command.finished();
+        } finally {
+          clearTimeout(timer);
+          stopListening();
+        }
+        const output = command.take();
+        const status = stopped ?? command.status;
+        const isError = stopped !== undefined || command.exit?.code !== 0;
+        const notes = [
+          status,
+          ...(stopped?.startsWith("timed")
+            ? [`Raise timeout_s, or set background. ${TERMINAL_HINT}`]
+            : isError && WANTS_TERMINAL.test(output)
+              ? [TERMINAL_HINT]
+              : []),
+          ...(command.open && !stopped ? [`What it left running is job ${jobs.add(command)}.`] : []),
+        ];
+        return {
+          content: `${output}\n[${notes.join(". ")}]`.trimStart(),
+          isError,
+          outcome: isError ? status : lastLine(output),
+        };
+      },
+    }),
+    tool({
+      name: "shell_output",
+      description: "Read a background job's new output, or stop it.",
+      input: z.object({ id: z.union([z.string(), z.number()]).transform(String), stop: z.boolean().optional() }),
+      // It touches only what an approved command started.
+      effects: () => [],
+      async execute({ id, stop }) {
+        if (stop) await jobs.stop(id);
+        const job = jobs.get(id);
+        const status = job.open ? "running" : job.status;
+        return { content: `${job.take() || "(no new output)"}\n[${status}]`, outcome: status };
+      },
+    }),
+  ];
+}
+
+function lastLine(output: string): string | undefined {
+  return (
+    output
+      .slice(output.lastIndexOf("\n") + 1)
+      .trim()
+      .slice(0, 50) || undefined
+  );
+}

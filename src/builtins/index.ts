@@ -1,0 +1,183 @@
+import { type BuiltIns, OTHER_PLUGINS } from "../plugins/api/declaration.ts";
+
+/** The built-in plugins, as data. Hooks run in this order. */
+export const BUILT_INS: BuiltIns = [
+  // First, since what it expands a command to may name files for `attachments`.
+  { id: "skills", description: "Command files and SKILL.md folders", load: () => import("./skills/index.ts") },
+  {
+    id: "options",
+    description: "Ask how a short, vague request is meant",
+    enabled: false,
+    load: () => import("./options/index.ts"),
+  },
+  {
+    id: "attachments",
+    description: "Attach files with @path, a drop or a paste",
+    load: () => import("./attachments/index.ts"),
+  },
+  { id: "coder", description: "Read, search and edit files, and run commands", load: () => import("./coder/index.ts") },
+  { id: "repo-context", description: "AGENTS.md and CLAUDE.md", load: () => import("./repo-context/index.ts") },
+  {
+    id: "memory",
+    description: "Notes that last from session to session",
+    flags: [
+      { flag: "--no-learned", field: "learned", value: false, description: "start without this project's notes" },
+    ],
+    load: () => import("./memory/index.ts"),
+  },
+  {
+    id: "subagents",
+    description: "Hand tasks to sub-agents",
+    flags: [
+      { flag: "--no-subagent-writes", field: "writes", value: false, description: "make every sub-agent read-only" },
+    ],
+    load: () => import("./subagents/index.ts"),
+  },
+  { id: "mcp", description: "Tools from MCP servers", load: () => import("./mcp/index.ts") },
+  { id: "ask-user", description: "Let the model ask you questions", load: () => import("./ask-user/index.ts") },
+  { id: "plan", description: "A checklist above the editor", load: () => import("./plan/index.ts") },
+  {
+    id: "web",
+    description: "Fetch web pages",
+    flags: [{ flag: "--no-web", disables: true, description: "take the web tool away" }],
+    load: () => import("./web/index.ts"),
+  },
+  {
+    id: "code-search",
+    description: "Ranked search of the code",
+    enabled: false,
+    subcommands: [{ name: "code-search-index" }],
+    load: () => import("./code-search/index.ts"),
+  },
+  {
+    id: "tmux-pane",
+    description: "Work in a tmux pane that you can see",
+    flags: [
+      {
+        flag: "--tmux <mode>",
+        field: "mode",
+        runs: "tmux-start",
+        when: "on",
+        description: "auto, on (start in a tmux of clai's own) or off",
+      },
+    ],
+    subcommands: [{ name: "tmux-start" }],
+    load: () => import("./tmux-pane/index.ts"),
+  },
+  {
+    id: "now",
+    description: "A tmux pane that shows what is going on",
+    flags: [{ flag: "--pane <mode>", field: "pane", description: "on opens the now pane at the start" }],
+    subcommands: [{ name: "now-viewer" }],
+    load: () => import("./now/index.ts"),
+  },
+  {
+    id: "terminal-agents",
+    description: "Talk to another agent or a REPL through its screen",
+    enabled: false,
+    load: () => import("./terminal-agents/index.ts"),
+  },
+  {
+    id: "serve",
+    description: "An HTTP API for any terminal program",
+    enabled: false,
+    subcommands: [
+      { name: "serve", description: "put a terminal program behind an HTTP API: serve [flags] -- PROGRAM…" },
+      { name: "attach", description: "watch and type into a served program" },
+    ],
+    load: () => import("./serve/index.ts"),
+  },
+  {
+    id: "python",
+    description: "A Python prompt on a Jupyter kernel",
+    flags: [
+      { flag: "--python", field: "start", description: "start at a Python prompt" },
+      { flag: "--kernel <name>", field: "kernel", description: "join a live kernel" },
+      { flag: "--kernels", runs: "python-kernels", description: "list live kernels" },
+      { flag: "--agent-proxy", field: "agent_proxy", description: "bind a callable in the kernel that asks the agent" },
+    ],
+    subcommands: [{ name: "python-kernels" }],
+    load: () => import("./python/index.ts"),
+  },
+  {
+    id: "openapi",
+    description: "Call the operations of an API description",
+    enabled: false,
+    flags: [
+      {
+        flag: "--spec <file|url>",
+        field: "specs",
+        repeat: true,
+        description: "an OpenAPI, Swagger or Discovery document",
+      },
+    ],
+    load: () => import("./openapi/index.ts"),
+  },
+  {
+    id: "vault",
+    description: "Search and read a folder of notes",
+    enabled: false,
+    flags: [{ flag: "--vault <dir>", field: "dir", description: "a folder of notes to search" }],
+    load: () => import("./vault/index.ts"),
+  },
+  {
+    id: "warm",
+    description: "Start with example rounds, for small models",
+    enabled: false,
+    flags: [{ flag: "--warm", description: "start a fresh session with example rounds" }],
+    load: () => import("./warm/index.ts"),
+  },
+  { id: "plugin-dev", description: "Let the agent write plugins", load: () => import("./plugin-dev/index.ts") },
+  { id: "bang", description: "Run !commands yourself", load: () => import("./bang/index.ts") },
+  { id: "pictures", description: "Draw and save pictures", load: () => import("./pictures/index.ts") },
+  {
+    id: "transcript",
+    description: "Unfold, browse, search and copy blocks",
+    load: () => import("./transcript/index.ts"),
+  },
+  {
+    id: "comforts",
+    description: "/theme, /guide, the window title and $EDITOR",
+    load: () => import("./comforts/index.ts"),
+  },
+  {
+    id: "usage",
+    description: "Tokens, cost and what fills the window",
+    flags: [{ flag: "--max-cost <dollars>", field: "max_cost", description: "stop once a run has cost this much" }],
+    load: () => import("./usage/index.ts"),
+  },
+  { id: "demo", description: "A scripted model that fixes a sample bug", load: () => import("./demo/index.ts") },
+  OTHER_PLUGINS,
+  { id: "tool-search", description: "Find deferred tools on demand", load: () => import("./tool-search/index.ts") },
+  // After all that add text, and before any is summarised.
+  {
+    id: "redact",
+    description: "Keep secrets and personal data from the model",
+    enabled: false,
+    required: true,
+    flags: [
+      { flag: "--pii <mode>", field: "mode", description: "redact or refuse secrets and personal data" },
+      { flag: "--pii-ner", field: "names", description: "with --pii, names that follow a title too" },
+    ],
+    load: () => import("./redact/index.ts"),
+  },
+  {
+    id: "compaction",
+    description: "Keep the conversation inside the window",
+    load: () => import("./compaction/index.ts"),
+  },
+  // Just before the gate, so that a snapshot is done by the time that the user answers.
+  { id: "checkpoints", description: "Undo what a turn did to files", load: () => import("./checkpoints/index.ts") },
+  // Last, so that nobody is asked about a call that another plugin denies.
+  {
+    id: "approvals",
+    description: "Ask before a tool changes anything",
+    required: true,
+    flags: [
+      { flag: "--approve <mode>", field: "mode", description: "read_only, plan, ask, edits, auto or bypass" },
+      { flag: "--allow <rule>", field: "allow", repeat: true, description: "let calls pass, as in exec(npm test*)" },
+      { flag: "--deny <rule>", field: "deny", repeat: true, description: "refuse calls, as in read(**/.env*)" },
+    ],
+    load: () => import("./approvals/index.ts"),
+  },
+];

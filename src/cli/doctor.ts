@@ -1,0 +1,123 @@
+import { join } from "node:path";
+import type { App } from "../app/app.ts";
+import { detectModel } from "../app/models/choose.ts";
+import type { AppOptions } from "../app/options.ts";
+import type { Database } from "../app/store/database.ts";
+import { withDeadline } from "../kit/abort.ts";
+import { plainText } from "../kit/controls.ts";
+import { messageOf } from "../kit/errors.ts";
+import type { Finding } from "../plugins/api/host.ts";
+import { topics } from "../plugins/api/topics.ts";
+import { colorDepth } from "../theme.ts";
+import { withApp } from "./subcommands.ts";
+
+const CHECK_LIMIT_MS = 20_000;
+
+/** `clai --doctor`. The shell checks what it owns; each plugin checks the programs that it needs. */
+export async function doctor(options: AppOptions): Promise<number> {
+  const findings = [
+    checkNode(),
+    checkTerminal(options.env),
+    ...(await guarded("clai", () => withApp(options, checkApp, { quiet: true }))),
+  ];
+  const lines = findings.map(
+    ({ subject, detail, fix }) => `${fix ? "✗" : "✓"} ${subject}: ${detail}${fix ? `\n    Fix: ${fix}` : ""}`,
+  );
+  await new Promise((resolve) => process.stdout.write(`${plainText(lines.join("\n"))}\n`, resolve));
+  return findings.some(({ fix }) => fix) ? 1 : 0;
+}
+
+async function guarded(
+  subject: string,
+  check: () => readonly Finding[] | Promise<readonly Finding[]>,
+): Promise<readonly Finding[]> {
+  try {
+    return await check();
+  } catch (error) {
+    return [{ subject, detail: messageOf(error), fix: "Mend what the message names, then run clai --doctor again." }];
+  }
+}
+
+function checkNode(): Finding {
+  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+  return {
+    subject: "Node",
+    detail: process.version,
+    fix: major * 100 + minor < 2012 ? "Install Node 20.12 or later." : undefined,
+  };
+}
+
+function checkTerminal(env: AppOptions["env"]): Finding {
+  const colours = { 0: "no colour", 4: "16 colours", 8: "256 colours", 24: "24-bit colour" }[colorDepth(env)];
+  const unusable = !env.TERM || env.TERM === "dumb";
+  return {
+    subject: "terminal",
+    detail: `TERM=${env.TERM ?? ""}, ${colours}`,
+    fix: unusable ? "Set TERM, such as to xterm-256color, or use clai -p." : undefined,
+  };
+}
+
+async function checkApp(app: App): Promise<Finding[]> {
+  const { core, loader } = app;
+  const findings: Finding[] = [];
+  const warned = (detail: string) =>
+    void findings.push({ subject: "set-up", detail, fix: "Mend what the message names." });
+  for (const warning of [...core.earlyWarnings, ...loader.discovery.problems]) warned(warning);
+  app.host.on(topics.problems, ({ message }) => warned(message));
+  findings.push(
+    ...(await guarded("settings", () => [checkDatabase(core.store.db, join(core.paths.config, "settings.db"))])),
+  );
+  findings.push(
+    ...(await guarded("sessions", () => [checkDatabase(core.sessions.db, join(core.paths.data, "sessions.db"))])),
+  );
+  await loader.activateAll();
+  findings.push(...(await guarded("model", () => checkModel(app))));
+  const loaded = loader.all.filter(({ scope }) => scope).map(({ id }) => id);
+  findings.push({ subject: "plugins", detail: loaded.join(", ") || "none is on" });
+  for (const { id, failure } of loader.all) {
+    if (failure)
+      findings.push({
+        subject: `plugin ${id}`,
+        detail: failure.message,
+        fix: `Mend it, or: clai plugins disable ${id}`,
+      });
+  }
+  const checks = core.registry
+    .all("diagnosis")
+    .map(({ owner, value }) =>
+      guarded(owner, () => withDeadline(value(), CHECK_LIMIT_MS, "Its check did not finish.")),
+    );
+  return [...findings, ...(await Promise.all(checks)).flat()];
+}
+
+function checkDatabase(db: Database, file: string): Finding {
+  const verdict = db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
+  return {
+    subject: "database",
+    detail: `${file} is ${verdict}`,
+    fix: verdict === "ok" ? undefined : `Move it aside, and recover it: sqlite3 ${file} .recover`,
+  };
+}
+
+async function checkModel({ core, models }: App): Promise<Finding[]> {
+  const { baseUrl } = core.options;
+  const wanted = core.settings.shell.model ?? (await detectModel(models))?.id;
+  if (!wanted)
+    return [
+      {
+        subject: "model",
+        detail: "none is set or found",
+        fix: "Set a provider's key variable, start a local server, or run clai and use /login.",
+      },
+    ];
+  if (baseUrl) models.redirect = { provider: wanted.split(":")[0] ?? "", baseUrl };
+  const info = await models.info(wanted);
+  await models.connect(info);
+  const provider = models.provider(info.provider);
+  const source = models.keys.source(provider);
+  const silent = provider.local && !provider.create && (await models.listed(provider)).size === 0;
+  const detail = [info.id, provider.baseUrl && `at ${provider.baseUrl}`, source && `with ${source}`]
+    .filter(Boolean)
+    .join(" ");
+  return [{ subject: "model", detail, fix: silent ? "Its server lists no model. Start it, and load one." : undefined }];
+}

@@ -1,0 +1,150 @@
+import { resolve } from "node:path";
+import { Command, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import type { OutputFormat } from "../app/headless/report.ts";
+import type { AppOptions } from "../app/options.ts";
+import type { Override } from "../app/settings/settings.ts";
+import { UsageError } from "../kit/errors.ts";
+import type { Flag } from "../plugins/api/declaration.ts";
+import { type Declaring, flagName, overrideFor, SETTING_FLAGS } from "./flags.ts";
+
+export const SHELL_SUBCOMMANDS = [
+  {
+    name: "set",
+    description: "list, read or store a setting: set [KEY [VALUE]] | --reset KEY | --export | --import FILE",
+  },
+  {
+    name: "plugins",
+    description: "list [--json], enable, disable, remove, eject, new ID, update [ID], add ID MODULE [JSON]",
+  },
+  { name: "trust", description: "show and approve what this project offers: trust [--list | --revoke]" },
+  { name: "completion", description: "print the completion script for bash, zsh or fish" },
+] as const;
+
+export interface Invocation {
+  readonly options: Omit<AppOptions, "cwd" | "env" | "builtIns">;
+  readonly words: readonly string[];
+  readonly prompt: string | undefined;
+  /** Set when a flag asks for a run with no terminal. */
+  readonly format: OutputFormat | undefined;
+  readonly doctor: boolean;
+  readonly subcommand: { readonly name: string; readonly args: readonly string[] } | undefined;
+}
+
+export function subcommandsOf(plugins: readonly Declaring[]): { name: string; description?: string }[] {
+  return [...SHELL_SUBCOMMANDS, ...plugins.flatMap(({ subcommands = [] }) => subcommands)];
+}
+
+/** The command line. Plugins' flags and subcommands come from their declarations, so none is loaded. */
+export function createProgram(
+  plugins: readonly Declaring[],
+  onFlag: (flag: Flag, owner: string | undefined, text?: string) => void = () => {},
+): Command {
+  const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+  const program = new Command("clai")
+    .description("A coding agent for the terminal.")
+    .argument("[text...]", "a first prompt")
+    .option("-p, --prompt <text>", "run one turn with no terminal; - reads the prompt from stdin")
+    .option("--json", "print one JSON object")
+    .option("--json-stream", "print one JSON event a line")
+    .option("--base-url <url>", "where the model's provider is")
+    .option("--resume [id]", "reopen a session by id, prefix, name or `latest`; bare, pick one")
+    .option("-c, --continue", "the same as --resume latest")
+    .option("--all-folders", "resume sessions of any folder")
+    .option("--no-session", "store nothing of this run")
+    .option("--instructions <text|@file>", "add to the system prompt")
+    .option("--root <a,b>", "the folders that file tools may use", collect)
+    .option("--read-outside", "let file tools read outside those")
+    .option("--set <key=value>", "a setting for this run", collect)
+    .option("--agent <file>", "use the AI SDK agent that this module exports")
+    .option("--trust-project", "approve all that the project offers, for this run")
+    .option("--cfg <dir>", "the config folder")
+    .option("--debug", "log hook timings and wire requests")
+    .option("--doctor", "check the installation")
+    .version(manifest.version, "-v, --version")
+    .exitOverride()
+    .configureOutput({ outputError: () => {} });
+  const taken = new Set(program.options.map(({ long }) => long));
+  const shellFlags: Flag[] = [
+    { flag: "--plugin <id|path>", description: "turn a plugin on for this run" },
+    { flag: "--no-plugin <id>", description: "turn a plugin off for this run" },
+    ...SETTING_FLAGS,
+  ];
+  for (const { id, flags = [] } of [{ id: undefined, flags: shellFlags }, ...plugins]) {
+    for (const flag of flags.filter((candidate) => !taken.has(flagName(candidate)))) {
+      taken.add(flagName(flag));
+      // Without `negate`, commander takes `--no-x` as a flag of its own, and not as the opposite of `--x`.
+      const option = Object.assign(new Option(flag.flag, flag.description), { negate: false });
+      program.addOption(option).on(`option:${option.name()}`, (text) => onFlag(flag, id, text));
+    }
+  }
+  const listed = subcommandsOf(plugins).flatMap(({ name, description }) =>
+    description ? [`  ${name.padEnd(12)}${description}`] : [],
+  );
+  return program.addHelpText("after", ["\nSubcommands:", ...listed].join("\n"));
+}
+
+export function parse(argv: readonly string[], declared: readonly Declaring[], { lenient = false } = {}): Invocation {
+  const [overrides, plugins, noPlugins]: [Override[], string[], string[]] = [[], [], []];
+  let runs: Invocation["subcommand"];
+  const program = createProgram(declared, (flag, owner, text) => {
+    const name = flagName(flag);
+    overrides.push(...overrideFor(flag, owner, text));
+    if (name === "--plugin" || name === "--no-plugin") (name === "--plugin" ? plugins : noPlugins).push(text ?? "");
+    else if (owner) (flag.disables ? noPlugins : plugins).push(owner);
+    if (flag.runs && (flag.when ?? text) === text)
+      runs = { name: flag.runs, args: without(argv, name, text !== undefined) };
+  });
+  if (lenient) program.allowUnknownOption().helpOption(false);
+  const at = subcommandIndex(
+    argv,
+    program,
+    subcommandsOf(declared).map(({ name }) => name),
+  );
+  const given = program.parse(at < 0 ? argv : argv.slice(0, at), { from: "user" }).opts();
+
+  const both = plugins.find((id) => noPlugins.includes(id));
+  if (both) throw new UsageError(`The command line turns the plugin ${both} both on and off.`);
+  if (given.baseUrl && !(URL.canParse(given.baseUrl) && /^https?:\/\//.test(given.baseUrl))) {
+    throw new UsageError("--base-url must be a URL such as http://127.0.0.1:8080/v1.");
+  }
+  for (const setting of given.set ?? []) {
+    const [, key, text] = /^([^=]+)=(.*)$/s.exec(setting) ?? [];
+    if (!key) throw new UsageError(`--set takes KEY=VALUE, not "${setting}".`);
+    overrides.push({ key, text, flag: key });
+  }
+  const { baseUrl, instructions, readOutside, allFolders, trustProject, debug } = given;
+  return {
+    options: {
+      ...{ overrides, plugins, noPlugins, baseUrl, instructions, readOutside, allFolders, trustProject, debug },
+      configDir: given.cfg && resolve(given.cfg),
+      agentFile: given.agent,
+      roots: given.root?.flatMap((list: string) => list.split(",").filter(Boolean)),
+      resume: given.resume ?? (given.continue && "latest"),
+      noSession: !given.session,
+    },
+    words: program.args,
+    prompt: given.prompt,
+    format: given.jsonStream ? "json-stream" : given.json ? "json" : given.prompt === undefined ? undefined : "text",
+    doctor: given.doctor ?? false,
+    subcommand: at < 0 ? runs : { name: argv[at] ?? "", args: argv.slice(at + 1) },
+  };
+}
+
+/** Where the first word that is neither a flag nor a flag's value stands, if it names a subcommand. */
+function subcommandIndex(argv: readonly string[], program: Command, names: readonly string[]): number {
+  for (let index = 0; index < argv.length; index++) {
+    const word = argv[index] ?? "";
+    if (word === "--" || word === "-p" || word === "--prompt") break;
+    if (!word.startsWith("-")) return names.includes(word) ? index : -1;
+    const option = program.options.find(({ long, short }) => word === long || word === short);
+    if (option?.required || (option?.optional && !argv[index + 1]?.startsWith("-"))) index++;
+  }
+  return -1;
+}
+
+function without(argv: readonly string[], name: string, hasValue: boolean): string[] {
+  return argv.filter(
+    (word, index) => word !== name && !word.startsWith(`${name}=`) && !(hasValue && argv[index - 1] === name),
+  );
+}

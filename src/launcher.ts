@@ -1,0 +1,91 @@
+// The `clai` command. It loads the bundles through V8's code cache, which saves most of the time to compile them.
+import * as fs from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { Script } from "node:vm";
+
+/** A hash of all bundles, filled in by the build. V8 itself checks only a source's length. */
+declare const BUILD_ID: string;
+
+type Cache = Map<string, Buffer>;
+type Wrapper = (module: { exports: object }, require: (name: string) => unknown, url: string) => void;
+
+const SAVE_AFTER_MS = 5000;
+
+/** The file holds the length of a JSON index, the index, then each bundle's cache in its order. */
+function readCache(file: string): Cache | undefined {
+  try {
+    const data = fs.readFileSync(file);
+    let end = 4 + data.readUInt32LE(0);
+    const cache: Cache = new Map();
+    for (const [name, size] of JSON.parse(data.toString("utf8", 4, end))) {
+      cache.set(name, data.subarray(end, end + size));
+      end += size;
+    }
+    return end === data.length ? cache : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function writeCache(file: string, cache: Cache): void {
+  // V8 copies a cache that does not start on a multiple of eight bytes.
+  const json = JSON.stringify([...cache].map(([name, data]) => [name, data.length]));
+  const index = Buffer.from(`    ${json}`.padEnd(Math.ceil((json.length + 4) / 8) * 8));
+  index.writeUInt32LE(index.length - 4);
+  const temporary = `${file}.${process.pid}`;
+  try {
+    fs.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    for (const name of fs.readdirSync(dirname(file))) {
+      if (!name.startsWith(BUILD_ID)) fs.rmSync(join(dirname(file), name), { force: true });
+    }
+    fs.writeFileSync(temporary, Buffer.concat([index, ...cache.values()]));
+    fs.renameSync(temporary, file);
+  } catch {
+    // With a full or read-only disk, the next start is only slower.
+    fs.rm(temporary, () => {});
+  }
+}
+
+function launch(): void {
+  const { XDG_CACHE_HOME, HOME = "/" } = process.env;
+  const cacheName = `${BUILD_ID}-${process.version}-${process.arch}`;
+  const cacheFile = join(
+    XDG_CACHE_HOME?.startsWith("/") ? XDG_CACHE_HOME : join(HOME, ".cache"),
+    "clai",
+    "code",
+    cacheName,
+  );
+  const cache = readCache(cacheFile) ?? new Map();
+  const folder = join(__dirname, "bundles");
+  const url = pathToFileURL(join(folder, "cli.js")).href;
+  const nodeRequire = createRequire(__filename);
+  const loaded = new Map<string, { script: Script; module: { exports: object } }>();
+  let timer: NodeJS.Timeout | undefined;
+
+  // Late, so that the cache holds the functions that have been compiled on first call too.
+  const save = () => {
+    if (!timer) return;
+    timer = undefined;
+    for (const [name, { script }] of loaded) cache.set(name, script.createCachedData());
+    writeCache(cacheFile, cache);
+  };
+  const load = (name: string): unknown => {
+    if (!name.startsWith("./")) return nodeRequire(name);
+    const known = loaded.get(name);
+    if (known) return known.module.exports;
+    const filename = join(folder, name);
+    const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData: cache.get(name) });
+    if (script.cachedDataRejected !== false) timer ??= setTimeout(save, SAVE_AFTER_MS).unref();
+    const module = { exports: {} };
+    loaded.set(name, { script, module });
+    (script.runInThisContext() as Wrapper)(module, load, url);
+    return module.exports;
+  };
+
+  process.on("exit", save);
+  void (load("./cli.js") as typeof import("./cli.ts")).main(process.argv.slice(2)).then((code) => process.exit(code));
+}
+
+launch();

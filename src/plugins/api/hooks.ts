@@ -1,0 +1,84 @@
+import type { Run, RunResult } from "./agent.ts";
+import type { AssistantMessage, ContentPart, JsonObject, Message } from "./messages.ts";
+import type { ModelError, ModelInfo, UsageRecord } from "./models.ts";
+import type { Effect, Tool, ToolCall, ToolResult, ToolSpec } from "./tools.ts";
+
+interface Cancellable {
+  /** Stops the action. Later handlers do not run. */
+  cancel(reason: string): void;
+}
+
+interface Deniable {
+  /** Refuses the call. The model reads the reason. Later handlers do not run. */
+  deny(reason: string): void;
+}
+
+interface CallEvent {
+  readonly run: Run;
+  readonly call: ToolCall;
+  readonly tool: Tool;
+}
+
+type SessionChange = "new" | "resume" | "fork";
+
+/** Each hook and its event. Fields that are not `readonly` are the ones that a handler may change. */
+export interface Hooks {
+  session_start: { readonly reason: "startup" | "enable" | "reload" | SessionChange };
+  session_end: { readonly reason: "quit" | "disable" | "reload" | SessionChange };
+  turn_start: Cancellable & {
+    text: string;
+    attachments: ContentPart[];
+    /** The line joins a turn that is running. */
+    readonly steered: boolean;
+    readonly signal: AbortSignal;
+  };
+  turn_end: RunResult & { readonly durationMs: number };
+  before_run: Cancellable & { readonly run: Run };
+  prepare_tools: { readonly run: Run; tools: Tool[] };
+  before_model_request: Cancellable & {
+    readonly run: Run;
+    readonly model: ModelInfo;
+    readonly tools: readonly ToolSpec[];
+    system: string;
+    /** For this request alone. The stored conversation does not change. */
+    messages: Message[];
+  };
+  after_model_request: { readonly run: Run; readonly message: AssistantMessage; readonly usage: UsageRecord };
+  model_request_error: {
+    readonly run: Run;
+    readonly model: ModelInfo;
+    readonly error: ModelError;
+    /** Prepares and sends the step again, at most three times. */
+    retry(): void;
+  };
+  after_tool_validate: CallEvent & Deniable & { input: JsonObject };
+  before_tool_execute: CallEvent &
+    Deniable & {
+      readonly input: Readonly<JsonObject>;
+      /** Undefined when the tool does not say. */
+      readonly effects: readonly Effect[] | undefined;
+    };
+  after_tool_execute: CallEvent & { readonly input: Readonly<JsonObject>; result: ToolResult };
+  tool_execute_error: CallEvent & { readonly error: unknown; message: string };
+  after_run: RunResult & { readonly run: Run };
+}
+
+export type HookName = keyof Hooks;
+
+/** Whether a hook's handlers decide something. A throw in one that does stops the action. */
+export const HOOK_DECIDES: Readonly<Record<HookName, boolean>> = {
+  session_start: false,
+  session_end: false,
+  turn_start: true,
+  turn_end: false,
+  before_run: true,
+  prepare_tools: true,
+  before_model_request: true,
+  after_model_request: false,
+  model_request_error: false,
+  after_tool_validate: true,
+  before_tool_execute: true,
+  after_tool_execute: true,
+  tool_execute_error: true,
+  after_run: false,
+};

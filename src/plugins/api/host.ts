@@ -1,0 +1,103 @@
+import type { z } from "zod";
+import type { Agent, Gate, Session } from "./agent.ts";
+import type { Answer } from "./dialogs.ts";
+import type { HookName, Hooks } from "./hooks.ts";
+import type { Json } from "./messages.ts";
+import type { Child, FetchOptions, Offer, Paths, Roots, SpawnOptions } from "./system.ts";
+import type { Awaitable, Capability, Tool, ToolSpec } from "./tools.ts";
+import type { Topic } from "./topics.ts";
+import type { Completion, Interrupts, Renderer, Ui, Undo } from "./ui.ts";
+import type { FullScreenControl, FullScreenView } from "./view.ts";
+
+export const API_VERSION = 1;
+
+export interface Command {
+  /** Without the slash. */
+  readonly name: string;
+  readonly aliases?: readonly string[];
+  readonly description: string;
+  /** Its arguments, for `/help`. */
+  readonly usage?: string;
+  /** Runs at once during a turn, instead of waiting for its end. */
+  readonly duringTurn?: boolean;
+  complete?(args: string): Awaitable<readonly (string | Completion)[]>;
+  run(args: string, interrupts: Interrupts): Awaitable<void>;
+}
+
+/** Runs `clai NAME …` for a subcommand that the plugin declares, and returns the exit code. */
+export type Subcommand = (args: readonly string[]) => Awaitable<number>;
+
+/** One line of `clai --doctor`. With a `fix`, it is a problem. */
+export interface Finding {
+  readonly subject: string;
+  readonly detail: string;
+  readonly fix?: string;
+}
+
+export type StateScope = "process" | "session" | "project" | "user";
+
+export interface State<Value> {
+  get(): Value;
+  set(value: Value): void;
+}
+
+type Owned<T> = T & { readonly owner: string };
+
+export interface Inventory {
+  readonly tools: readonly Owned<{ tool: Tool; spec: ToolSpec }>[];
+  readonly instructions: readonly Owned<{ text: string }>[];
+  readonly commands: readonly Owned<Pick<Command, "name" | "aliases" | "description" | "usage">>[];
+  readonly keys: readonly Owned<{ action: string; keys: readonly string[]; description: string }>[];
+  readonly modes: readonly Owned<{ usage: string; description: string }>[];
+}
+
+/** One plugin's way into clai. It records all that the plugin registers; after an unload, it ignores calls. */
+export interface PluginHost {
+  readonly id: string;
+  readonly apiVersion: number;
+  on<Name extends HookName>(hook: Name, handler: (event: Hooks[Name]) => Awaitable<void>): Undo;
+  on<Data>(topic: Topic<Data>, handler: (data: Data) => Awaitable<void>): Undo;
+  emit<Data>(topic: Topic<Data>, data: Data): void;
+  add(capability: Capability): Undo;
+  readonly commands: {
+    register(command: Command): Undo;
+    subcommand(name: string, run: Subcommand): Undo;
+  };
+  render<Data>(topic: Topic<Data>, draw: Renderer<Data>): Undo;
+  /** The plugin's validated settings. Call it once, in `activate`. A change reloads the plugin between turns. */
+  settings<Schema extends z.ZodObject>(schema: Schema): z.output<Schema>;
+  /** Any setting by its full key, as `/set` does it. Without `save`, a change lasts for this process. */
+  readonly config: {
+    get(key: string): unknown;
+    set(key: string, value: Json, options?: { save?: boolean }): Promise<void>;
+  };
+  /** JSON that survives a reload. The schema gives the first value, so it needs a default or to be optional. */
+  state<Value>(key: string, scope: StateScope, schema: z.ZodType<Value>): State<Value>;
+  /** Borrows the alternate screen, in the same queue as dialogs. */
+  fullScreen<Result = void>(
+    build: (control: FullScreenControl<Result>) => FullScreenView,
+    options?: { signal?: AbortSignal },
+  ): Promise<Answer<Result>>;
+  readonly ui: Ui;
+  readonly agent: Agent;
+  readonly session: Session;
+  readonly gate: Gate;
+  /** Says whether the user approved this. Call it in `activate`: `/trust` lists it, and reloads the plugin. */
+  trust(offer: Offer): boolean;
+  /** Adds to `clai --doctor`. */
+  diagnose(check: () => Awaitable<readonly Finding[]>): Undo;
+  spawn(command: string, args?: readonly string[], options?: SpawnOptions): Child;
+  /** `fetch` with proxies and limits, and no time limit of its own. */
+  fetch(url: string | URL, options?: FetchOptions): Promise<Response>;
+  inspect(): Inventory;
+  /** Aborts on unload. */
+  readonly signal: AbortSignal;
+  defer(cleanup: () => Awaitable<void>): Undo;
+  /** Writes to `/logs` and the log file. */
+  log(...parts: unknown[]): void;
+  /** The plugin's own folder, made on first use. */
+  readonly dataDir: string;
+  readonly roots: Roots;
+  readonly paths: Paths;
+  readonly env: Readonly<Record<string, string | undefined>>;
+}

@@ -1,0 +1,107 @@
+import type { LanguageModelV3 } from "@ai-sdk/provider";
+import type { Profile } from "./tools.ts";
+
+export type Protocol = "anthropic" | "openai" | "google" | "openai-compatible";
+export type InputKind = "image" | "audio" | "pdf";
+
+/** US dollars for a million tokens. */
+export interface Rates {
+  readonly input: number;
+  readonly output: number;
+  readonly cacheRead?: number;
+  readonly cacheWrite?: number;
+}
+
+export interface Price extends Rates {
+  /** Rates for the whole of a request whose input passes `above` tokens, lowest first. */
+  readonly tiers?: readonly (Rates & { readonly above: number })[];
+}
+
+export interface ModelFacts {
+  readonly contextWindow?: number;
+  readonly maxOutputTokens?: number;
+  readonly price?: Price;
+  readonly inputs?: readonly InputKind[];
+}
+
+export interface ModelInfo extends ModelFacts {
+  /** `provider:name`. */
+  readonly id: string;
+  readonly provider: string;
+  readonly name: string;
+  readonly maxOutputTokens: number;
+  readonly inputs: readonly InputKind[];
+  readonly tools: boolean;
+  readonly profile: Profile;
+}
+
+/** Where models come from: a server that speaks `protocol`, or AI SDK models that `create` makes. */
+export interface Provider {
+  readonly name: string;
+  readonly protocol?: Protocol;
+  readonly baseUrl?: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Environment variables that may hold the key. */
+  readonly keyVariables?: readonly string[];
+  /** A shell command that prints the key. */
+  readonly keyCommand?: string;
+  /** The server works without a key. */
+  readonly keyOptional?: boolean;
+  /** Runs on this machine: looked for when no model is set, and free. */
+  readonly local?: boolean;
+  /** Its id in the offline price data. */
+  readonly catalogue?: string;
+  readonly defaultModel?: string;
+  readonly models?: Readonly<Record<string, ModelFacts>>;
+  /** Lists the provider on the first screen, which then sends `prompt`. */
+  readonly trial?: { readonly label: string; readonly prompt: string };
+  create?(model: string): LanguageModelV3 | Promise<LanguageModelV3>;
+}
+
+export interface TokenUsage {
+  /** Includes cache reads and writes. */
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly cacheReadTokens: number;
+  readonly cacheWriteTokens: number;
+}
+
+/** One request to a model. */
+export interface UsageRecord extends TokenUsage {
+  readonly model: string;
+  /** `turn`, `subagent`, or the purpose given to `agent.request`. */
+  readonly purpose: string;
+  /** The server gave no counts. */
+  readonly estimated: boolean;
+  /** The price at the time. Absent when unknown. */
+  readonly price?: Price;
+}
+
+export type ModelErrorKind =
+  | "setup"
+  | "auth"
+  | "quota"
+  | "rate_limit"
+  | "server"
+  | "network"
+  | "timeout"
+  | "cut"
+  | "overflow"
+  | "reasoning"
+  | "media"
+  | "tools"
+  | "request";
+
+/** A provider failed a request. Anything else that a request throws is a cancel or a bug. */
+export class ModelError extends Error {
+  override readonly name = "ModelError";
+
+  constructor(
+    readonly kind: ModelErrorKind,
+    message: string,
+    /** The wait that the server asked for, and the window that an overflow names. */
+    readonly details: { readonly retryAfterMs?: number; readonly limit?: number } = {},
+  ) {
+    super(message);
+  }
+}

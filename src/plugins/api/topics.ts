@@ -1,0 +1,93 @@
+import { z } from "zod";
+import type { Run } from "./agent.ts";
+import type { FilePart } from "./messages.ts";
+import type { ModelInfo, UsageRecord } from "./models.ts";
+import type { Shown } from "./tools.ts";
+
+/** A kind of event or block data. Topics match by name, so they survive a reload. */
+export interface Topic<Data> {
+  readonly name: string;
+  readonly schema: z.ZodType<Data>;
+  /** A late subscriber gets the last value. */
+  readonly retained: boolean;
+}
+
+/** @example const builds = topic("ci.builds", z.object({ passed: z.boolean() })) */
+export function topic<Data>(name: string, schema: z.ZodType<Data>, options: { retained?: boolean } = {}): Topic<Data> {
+  return { name, schema, retained: options.retained ?? false };
+}
+
+/** Pairs data with the topic whose renderer draws it. */
+export function shown<Data>(source: Topic<Data>, data: Data): Shown {
+  return { topic: source.name, data };
+}
+
+export interface ToolCallState {
+  readonly id: string;
+  readonly runId: string;
+  /** The call whose sub-agent made this one. */
+  readonly parentId?: string;
+  readonly name: string;
+  readonly summary: string;
+  readonly input: unknown;
+  readonly status: "running" | "done" | "failed" | "denied";
+  /** The latest output while it runs, then the result's text. */
+  readonly output: string;
+  readonly outcome?: string;
+  readonly show?: Shown;
+  readonly durationMs?: number;
+}
+
+// Schemas are built on first use: most runs emit few of these.
+const shape = <Data>(build: () => z.ZodType<Data>) => z.lazy(build);
+const files = () => z.array(z.object({ path: z.string(), added: z.number(), removed: z.number() }));
+const RETAINED = { retained: true };
+
+/** Events that the shell and the built-ins share. */
+export const topics = {
+  textDeltas: topic("text_delta", z.custom<{ run: Run; kind: "text" | "reasoning"; text: string }>()),
+  /** A failed request will be sent again. What it streamed is void. */
+  retries: topic("retry", z.custom<{ run: Run; attempt: number; attempts: number; waitMs: number; reason: string }>()),
+  toolCalls: topic("tool_call", z.custom<ToolCallState>()),
+  usage: topic("usage", z.custom<UsageRecord>()),
+  model: topic("model", z.custom<ModelInfo>(), RETAINED),
+  /** The conversation's head moved, and session state with it. */
+  rewinds: topic("rewind", z.custom<{ id: number }>()),
+  /** A dialog opened or closed. */
+  questions: topic("question", z.custom<{ prompt: string; waiting: boolean }>()),
+  /** A picture or another file that was attached, read, written or returned by the model. */
+  media: topic("media", z.custom<FilePart>()),
+  /** Shown to the user and listed by `--json`. An `unanswered` one makes a headless run exit 3. */
+  problems: topic(
+    "problem",
+    shape(() => z.object({ level: z.enum(["warning", "error", "unanswered"]), message: z.string() })),
+  ),
+  /** A unified diff. The shell draws it. */
+  diffs: topic(
+    "diff",
+    shape(() => z.object({ path: z.string().optional(), diff: z.string() })),
+  ),
+  changedFiles: topic(
+    "changed_files",
+    shape(() => z.object({ turn: files(), session: files() })),
+    RETAINED,
+  ),
+  plan: topic(
+    "plan",
+    shape(() => z.array(z.object({ text: z.string(), status: z.enum(["pending", "in_progress", "done"]) }))),
+    RETAINED,
+  ),
+  jobs: topic(
+    "jobs",
+    shape(() => z.array(z.object({ id: z.string(), command: z.string(), running: z.boolean() }))),
+    RETAINED,
+  ),
+  /** `id` is the call that started the sub-agent, and the `parentId` of its calls. */
+  subagents: topic(
+    "subagents",
+    shape(() => z.array(z.object({ id: z.string(), task: z.string(), background: z.boolean(), running: z.boolean() }))),
+    RETAINED,
+  ),
+} as const;
+
+export type TopicData<T> = T extends Topic<infer Data> ? Data : never;

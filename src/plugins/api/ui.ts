@@ -1,0 +1,120 @@
+import type { Theme } from "../../theme.ts";
+import type { Dialogs } from "./dialogs.ts";
+import type { Awaitable } from "./tools.ts";
+import type { Topic } from "./topics.ts";
+import type { Block, BlockKind, Key, Mouse, Row, View } from "./view.ts";
+
+/** Takes one registration back. Unloading a plugin takes back all of them. */
+export type Undo = () => void;
+
+/** How the user stops something: the first `ctrl+c` aborts `signal`, the next `forced`. */
+export interface Interrupts {
+  readonly signal: AbortSignal;
+  readonly forced: AbortSignal;
+}
+
+export interface KeyBinding {
+  /** The name under which the `keys` setting rebinds it. */
+  readonly action: string;
+  readonly keys: readonly string[];
+  readonly description: string;
+  /** The key is left to others while this is false. */
+  when?(): boolean;
+  /** `index` says which of `keys` was pressed. */
+  run(index: number): Awaitable<void>;
+}
+
+export interface Completion {
+  /** Replaces the text from `from` to the cursor. */
+  readonly text: string;
+  readonly label?: string;
+  readonly detail?: string;
+}
+
+export type Completer = (request: {
+  /** The draft up to the cursor. */
+  before: string;
+  /** The user pressed tab, rather than typed. */
+  explicit: boolean;
+}) => Awaitable<{ from: number; items: readonly Completion[] } | undefined>;
+
+/** Another meaning for a line, such as `!command` or Python. Registered commands come first. */
+export interface PromptMode {
+  readonly name: string;
+  /** For `/help`: how a line looks, and what it does. */
+  readonly usage: string;
+  readonly description: string;
+  claims(line: string): boolean;
+  /** Replaces the prompt's mark while the mode claims the draft. */
+  readonly mark?: string;
+  /** When false, enter adds a line instead of sending. */
+  isComplete?(line: string): Awaitable<boolean>;
+  run(line: string, interrupts: Interrupts): Awaitable<void>;
+}
+
+export interface BlockOptions {
+  readonly kind?: BlockKind;
+  readonly source?: string;
+}
+
+export interface OpenBlock<Data> {
+  update(data: Data, source?: string): void;
+  /** Prints it for good. */
+  close(): void;
+}
+
+/** The text in the editor, with folded pastes in full. */
+export interface Draft {
+  readonly text: string;
+  readonly cursor: number;
+  set(text: string, cursor?: number): void;
+  insert(text: string): void;
+}
+
+/** What acts on the terminal. Without one, printing goes to stderr and the rest does nothing. */
+export interface Surface extends Dialogs {
+  readonly interactive: boolean;
+  readonly theme: Theme;
+  readonly draft: Draft;
+  /** Recent blocks, oldest first, open ones included. */
+  readonly blocks: readonly Block[];
+  print(text: string, options?: BlockOptions & { markdown?: boolean }): void;
+  /** Prints data through its topic's renderer. */
+  show<Data>(topic: Topic<Data>, data: Data, options?: BlockOptions): void;
+  open<Data>(topic: Topic<Data>, data: Data, options?: BlockOptions): OpenBlock<Data>;
+  /** A block's rows, with its gutter. */
+  draw(block: Block, options: { width: number; expanded: boolean }): string[];
+  /** Prints a closed block again. */
+  reprint(block: Block, options: { expanded: boolean }): void;
+  /** Draws chips and widgets again. Keys, events and state changes already do. */
+  redraw(): void;
+  title(text: string): void;
+  copy(text: string): void;
+  /** Rings the bell, with a desktop notification where the terminal has them. */
+  bell(message?: string): void;
+  /** Milliseconds since the last key. */
+  readonly idleMs: number;
+  /** Sends the terminal a query and waits briefly for the reply that matches. */
+  query(request: string, reply: RegExp): Promise<string | undefined>;
+  /** Lends the real terminal to a program, and returns its exit code. */
+  lend(command: string, args: readonly string[]): Promise<number>;
+}
+
+/** All of these add up: no plugin owns the editor or the status row. */
+export interface Ui extends Surface {
+  /** A few words in the status row. */
+  chip(draw: (theme: Theme) => string | undefined): Undo;
+  /** Rows above the editor. */
+  widget(draw: (view: View) => string[]): Undo;
+  key(binding: KeyBinding): Undo;
+  /** Sees keys before the bindings and the editor do. Return true to keep one. */
+  intercept(handle: (key: Key) => boolean): Undo;
+  /** Takes the mouse on the main screen, with the block under it. */
+  mouse(handle: (mouse: Mouse, block: Block | undefined) => void): Undo;
+  complete(completer: Completer): Undo;
+  /** Rewrites pasted text. */
+  paste(rewrite: (text: string) => string | undefined): Undo;
+  mode(mode: PromptMode): Undo;
+}
+
+export type Renderer<Data> = (data: Data, view: View) => Row[];

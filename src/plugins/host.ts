@@ -1,0 +1,122 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { anySignal } from "../kit/abort.ts";
+import { didYouMean } from "../kit/nearest.ts";
+import { HOOK_DECIDES, type HookName } from "./api/hooks.ts";
+import { API_VERSION, type Command, type PluginHost } from "./api/host.ts";
+import type { JsonObject } from "./api/messages.ts";
+import type { Capability } from "./api/tools.ts";
+import type { Topic } from "./api/topics.ts";
+import type { Undo } from "./api/ui.ts";
+import { warnOfClash } from "./clashes.ts";
+import { whileAlive } from "./dead-host.ts";
+import { createState } from "./host-state.ts";
+import { createUi } from "./host-ui.ts";
+import type { Scope, Slots } from "./scope.ts";
+import type { Services } from "./services.ts";
+import { toolSpec } from "./tool-spec.ts";
+
+/** The public API, bound to one plugin's scope. `declaredSettings` come from a project's declaration. */
+export function createHost(scope: Scope, services: Services, declaredSettings: JsonObject = {}): PluginHost {
+  const { id, signal } = scope;
+  const { dispatcher, log, agent, gate, paths, env } = services;
+  const alive = <Api extends object>(api: Api) => whileAlive(scope, log, api);
+
+  return alive<PluginHost>({
+    id,
+    apiVersion: API_VERSION,
+    signal,
+    paths,
+    env,
+    roots: alive(services.roots),
+    session: alive(services.session),
+    config: alive(services.config),
+    ui: alive(createUi(scope, services)),
+    agent: alive({
+      run: (options) => agent.run({ ...options, signal: anySignal(signal, options.signal ?? options.parent?.signal) }),
+      request: (options) => agent.request({ ...options, signal: anySignal(signal, options.signal) }),
+      callTool: (name, input, options) => agent.callTool(name, input, options),
+      model: (modelId) => agent.model(modelId),
+    }),
+    gate: alive({ ...gate, judge: (decide) => scope.add("judge", decide) }),
+    commands: alive({
+      register: (command) => registerCommand(scope, services, command),
+      subcommand: (name, run) => scope.add("subcommand", { name, run }),
+    }),
+    on: (source: HookName | Topic<unknown>, handler: Slots["hook"]["handler"]) =>
+      typeof source === "string" ? onHook(scope, source, handler) : onTopic(scope, services, source, handler),
+    emit: (topic, data) => dispatcher.emit(topic, topic.schema.parse(data), id),
+    add: (capability) => addCapability(scope, services, capability),
+    render: (topic, draw) => scope.add("renderer", { topic: topic.name, draw }),
+    settings(schema) {
+      scope.settingsSchema = schema;
+      return services.settingsFor(id, schema, declaredSettings);
+    },
+    state: (key, stateScope, schema) => alive(createState(id, key, stateScope, schema, services)),
+    fullScreen: (build, options) => services.frontend.fullScreen(build, { signal: anySignal(signal, options?.signal) }),
+    trust(offer) {
+      scope.add("offer", offer);
+      return services.trusts(offer);
+    },
+    diagnose: (check) => scope.add("diagnosis", check),
+    spawn: (command, args = [], options = {}) =>
+      services.children.spawn(command, args, { cwd: services.roots.cwd, ...options }, scope.children),
+    async fetch(url, options = {}) {
+      const { fetchResponse } = await import("./system/fetch.ts");
+      return fetchResponse(new URL(url), { ...options, signal: anySignal(signal, options.signal ?? undefined) }, env);
+    },
+    inspect: () => services.inspect(),
+    defer: (cleanup) => scope.add("cleanup", cleanup),
+    log: (...parts) => log.write(id, ...parts),
+    get dataDir() {
+      const folder = join(paths.data, "plugins", id);
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      return folder;
+    },
+  });
+}
+
+function onHook(scope: Scope, name: HookName, handler: Slots["hook"]["handler"]): Undo {
+  if (!Object.hasOwn(HOOK_DECIDES, name)) {
+    throw new Error(`There is no hook "${name}".${didYouMean(name, Object.keys(HOOK_DECIDES))}`);
+  }
+  return scope.add("hook", { name, handler });
+}
+
+function onTopic(
+  scope: Scope,
+  { dispatcher }: Services,
+  topic: Topic<unknown>,
+  handler: Slots["hook"]["handler"],
+): Undo {
+  const undo = scope.add("listener", { topic: topic.name, handler });
+  const last = dispatcher.last(topic);
+  if (last !== undefined) dispatcher.guard(scope.id, topic.name, () => handler(last as never));
+  return undo;
+}
+
+function registerCommand(scope: Scope, services: Services, command: Command): Undo {
+  if (typeof command.run !== "function") throw new Error(`Command /${command.name} needs a run function.`);
+  for (const name of [command.name, ...(command.aliases ?? [])]) {
+    if (!/^[^\s/]+$/.test(name)) throw new Error(`The command name "${name}" must have no spaces and no slash.`);
+    warnOfClash(services, `/${name}`, services.registry.command(name)?.owner, scope.id, "Rename one.");
+  }
+  return scope.add("command", command);
+}
+
+function addCapability(scope: Scope, services: Services, capability: Capability): Undo {
+  const tools = (capability.tools ?? []).map((tool) => ({ tool, spec: toolSpec(tool) }));
+  const taken = services.registry.all("tool").filter(({ value }) => !value.tool.replace);
+  for (const { tool } of tools.filter(({ tool }) => !tool.replace)) {
+    const rival = taken.find(({ value }) => value.tool.name === tool.name)?.owner;
+    warnOfClash(services, `the tool ${tool.name}`, rival, scope.id, "Rename one, or give it `replace: true`.");
+  }
+  const undos = [
+    ...tools.map((entry) => scope.add("tool", entry)),
+    ...(capability.providers ?? []).map((provider) => scope.add("provider", provider)),
+    ...(capability.instructions ? [scope.add("instructions", capability)] : []),
+  ];
+  return () => {
+    for (const undo of undos) undo();
+  };
+}

@@ -1,0 +1,122 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { compileFunction } from "node:vm";
+import { messageOf } from "../../kit/errors.ts";
+import { fingerprint } from "../../kit/fingerprint.ts";
+import type { Paths } from "../api/system.ts";
+import { importPackage, type SharedModules } from "./packages.ts";
+import { candidatesFor, compiled, entryFile, isRelative, readSource } from "./source-files.ts";
+import type { TimeLimit } from "./time-limit.ts";
+
+export interface GraphOptions {
+  readonly paths: Paths;
+  readonly shared: SharedModules;
+  readonly timeLimit: TimeLimit;
+  /** For a project's plugin, the files that the user approved, with their fingerprints. */
+  readonly approved?: ReadonlyMap<string, string>;
+}
+
+const PARAMETERS = ["module", "exports", "require", "__require", "__import", "__filename", "__dirname", "setInterval"];
+
+/** One import of a plugin. Its own files are always read afresh, and are freed with this object. */
+export class ModuleGraph {
+  /** Each file with the source that was read; undefined for one that was looked for and missing. */
+  readonly files = new Map<string, string | undefined>();
+  private readonly modules = new Map<string, { module: { exports: object }; done: Promise<void> }>();
+  private readonly intervals = new Set<NodeJS.Timeout>();
+
+  constructor(private readonly options: GraphOptions) {}
+
+  async load(path: string, importers: readonly string[] = []): Promise<object> {
+    const file = entryFile(path);
+    if (!file) {
+      for (const candidate of candidatesFor(path)) this.files.set(candidate, undefined);
+      throw new Error(`${importers.length > 0 ? `${importers.at(-1)}: ` : ""}cannot find ${path}.`);
+    }
+    const { approved } = this.options;
+    if (approved && approved.get(file) !== fingerprint(readFileSync(file))) {
+      throw new Error(`${file} is not one of the files that you approved, or has changed since.`);
+    }
+    let entry = this.modules.get(file);
+    if (!entry) {
+      const module = { exports: {} };
+      entry = { module, done: this.evaluate(file, module, [...importers, file]) };
+      this.modules.set(file, entry);
+    }
+    // In a cycle, the importer gets exports that are filled in later.
+    if (!importers.includes(file)) await entry.done;
+    return entry.module.exports;
+  }
+
+  changed(): boolean {
+    return [...this.files].some(([file, source]) => {
+      try {
+        return readSource(file) !== source;
+      } catch {
+        return source !== undefined;
+      }
+    });
+  }
+
+  /** The error's message, led by the plugin's file and line where its stack has one. */
+  explain(error: unknown): string {
+    const message = messageOf(error);
+    const place = this.placeOf(error);
+    return place && !message.startsWith(place.replace(/\d+$/, "")) ? `${place}: ${message}` : message;
+  }
+
+  placeOf(error: unknown): string | undefined {
+    const stack = error instanceof Error ? (error.stack ?? "") : "";
+    return [...stack.matchAll(/(\/[^\n():]*):(\d+)/g)].find(([, file = ""]) => this.files.has(file))?.[0];
+  }
+
+  /** Stops the intervals that this version of the code left running. */
+  retire(): void {
+    for (const interval of this.intervals) clearInterval(interval);
+  }
+
+  private async evaluate(file: string, module: { exports: object }, chain: readonly string[]): Promise<void> {
+    const source = readSource(file) ?? "";
+    this.files.set(file, source);
+    const { code, imports, requires } = await compiled(file, source, this.options.paths.cache);
+    if (code.includes('"__esModule"')) Object.defineProperty(module.exports, "__esModule", { value: true });
+
+    const loaded = new Map<string, object>();
+    const isOurs = (name: string) =>
+      isRelative(name) ? entryFile(resolve(dirname(file), name)) : Object.hasOwn(this.options.shared, name);
+    for (const name of [...imports, ...requires.filter(isOurs)]) loaded.set(name, await this.import(name, file, chain));
+
+    const native = createRequire(file);
+    const meta = { url: pathToFileURL(file).href, filename: file, dirname: dirname(file) };
+    const lazyImport = async (name: string | URL) => {
+      const exports = await this.import(String(name), file, [file]);
+      return "__esModule" in exports ? exports : { ...exports, default: exports };
+    };
+    const run = compileFunction(`return (async function () {${code}\n}).call(exports)`, PARAMETERS, { filename: file });
+    await this.options.timeLimit.run(file, () =>
+      run(
+        module,
+        module.exports,
+        (name: string) => loaded.get(name),
+        Object.assign((name: string) => (isOurs(name) && loaded.get(name)) || native(name), native),
+        Object.assign(lazyImport, { meta }),
+        file,
+        meta.dirname,
+        (...args: Parameters<typeof setInterval>) => {
+          const interval = setInterval(...args);
+          this.intervals.add(interval);
+          return interval;
+        },
+      ),
+    );
+  }
+
+  private async import(name: string, from: string, chain: readonly string[]): Promise<object> {
+    if (isRelative(name)) return this.load(resolve(dirname(from), name), chain);
+    const { shared, paths } = this.options;
+    const namespace = await (Object.hasOwn(shared, name) ? shared[name]?.() : importPackage(name, from, paths.install));
+    return { ...namespace, __esModule: true };
+  }
+}

@@ -1,0 +1,81 @@
+import type { z } from "zod";
+import { withDeadline } from "../kit/abort.ts";
+import type { Gate } from "./api/agent.ts";
+import type { HookName } from "./api/hooks.ts";
+import type { Command, PluginHost, Subcommand } from "./api/host.ts";
+import type { Provider } from "./api/models.ts";
+import type { Child, Offer } from "./api/system.ts";
+import type { Awaitable, Capability, Tool, ToolSpec } from "./api/tools.ts";
+import type { Completer, KeyBinding, PromptMode, Renderer, Ui, Undo } from "./api/ui.ts";
+
+type Handler = (event: never) => Awaitable<void>;
+
+/** All that a plugin can register. */
+export interface Slots {
+  hook: { name: HookName; handler: Handler };
+  listener: { topic: string; handler: Handler };
+  tool: { tool: Tool; spec: ToolSpec };
+  instructions: Pick<Capability, "instructions" | "tools">;
+  provider: Provider;
+  command: Command;
+  subcommand: { name: string; run: Subcommand };
+  renderer: { topic: string; draw: Renderer<never> };
+  key: KeyBinding;
+  chip: Parameters<Ui["chip"]>[0];
+  widget: Parameters<Ui["widget"]>[0];
+  interceptor: Parameters<Ui["intercept"]>[0];
+  mouse: Parameters<Ui["mouse"]>[0];
+  paste: Parameters<Ui["paste"]>[0];
+  completer: Completer;
+  mode: PromptMode;
+  judge: Parameters<Gate["judge"]>[0];
+  offer: Offer;
+  diagnosis: Parameters<PluginHost["diagnose"]>[0];
+  cleanup: () => Awaitable<void>;
+}
+
+const CLEANUP_LIMIT_MS = 3000;
+
+/** What one activation of a plugin owns. Unloading is disposing of this. */
+export class Scope {
+  readonly children = new Set<Child>();
+  settingsSchema: z.ZodObject | undefined;
+  dead = false;
+  private readonly entries = new Set<{ slot: keyof Slots; value: unknown }>();
+  private readonly lifetime = new AbortController();
+  readonly signal = this.lifetime.signal;
+
+  constructor(
+    readonly id: string,
+    private readonly changed: () => void,
+  ) {}
+
+  add<Slot extends keyof Slots>(slot: Slot, value: Slots[Slot]): Undo {
+    const entry = { slot, value };
+    this.entries.add(entry);
+    this.changed();
+    return () => {
+      if (this.entries.delete(entry)) this.changed();
+    };
+  }
+
+  list<Slot extends keyof Slots>(slot: Slot): Slots[Slot][] {
+    return [...this.entries].filter((entry) => entry.slot === slot).map((entry) => entry.value as Slots[Slot]);
+  }
+
+  get size(): number {
+    return this.entries.size;
+  }
+
+  /** Runs the clean-ups, last first, then ends the children. One failure does not stop the rest. */
+  async dispose(report: (error: unknown) => void): Promise<void> {
+    this.lifetime.abort(new Error(`Plugin ${this.id} was unloaded.`));
+    for (const cleanup of this.list("cleanup").reverse()) {
+      await withDeadline((async () => cleanup())(), CLEANUP_LIMIT_MS, "A clean-up did not finish.").catch(report);
+    }
+    this.dead = true;
+    this.entries.clear();
+    this.changed();
+    await Promise.all([...this.children].map((child) => child.stop()));
+  }
+}

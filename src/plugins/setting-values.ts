@@ -1,0 +1,22 @@
+import type { z } from "zod";
+import type { Json } from "./api/messages.ts";
+
+/** JSON, or else a plain string. */
+export function parseValue(text: string): Json {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Typed text is JSON, or else a string; and a string after all where `123` must not be a number. */
+export function interpret(text: string, schema: z.ZodType): Json {
+  const value = parseValue(text);
+  return schema.safeParse(value).success || !schema.safeParse(text).success ? value : text;
+}
+
+export function whyRefused(schema: z.ZodType, value: unknown): string | undefined {
+  const issues = schema.safeParse(value).error?.issues;
+  return issues?.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message)).join("; ");
+}

@@ -1,0 +1,35 @@
+import type { Declaration } from "../api/declaration.ts";
+import type { JsonObject } from "../api/messages.ts";
+import type { Offer } from "../api/system.ts";
+
+/** Highest precedence first. `flag` is `--plugin PATH`. */
+export type Source = "flag" | "store" | "drop-in" | "project" | "built-in";
+
+/** A plugin that clai knows of. Nothing of it has run. */
+export interface Declared extends Declaration {
+  readonly id: string;
+  readonly source: Source;
+  readonly enabled: boolean;
+  /** Its place in the plugin order. */
+  readonly place: number;
+  /** A file or a folder. */
+  readonly path?: string;
+  /** For one that is compiled in. */
+  readonly load?: () => Promise<unknown>;
+  /** Turns a module that is no plugin into one. */
+  readonly adapt?: (module: object) => Promise<unknown>;
+  /** What `plugins add` was given. */
+  readonly spec?: string;
+  /** For a project's plugin: its settings, what the user approves, and the files that this covers. */
+  readonly settings?: JsonObject;
+  readonly offer?: Offer;
+  readonly files?: ReadonlyMap<string, string>;
+}
+
+/** What the user stored about plugins. Enabled state is kept apart from the module, so it never shadows a drop-in. */
+export interface PluginRecords {
+  modules(): ReadonlyMap<string, string>;
+  switches(): ReadonlyMap<string, boolean>;
+}
+
+export const PLUGIN_ID = /^[a-zA-Z0-9][\w-]{0,63}$/;

@@ -1,0 +1,128 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join, parse } from "node:path";
+import { codeOf, messageOf } from "../../kit/errors.ts";
+import { ancestors } from "../../kit/paths.ts";
+import { type BuiltIns, OTHER_PLUGINS } from "../api/declaration.ts";
+import type { Offer, Paths, Roots } from "../api/system.ts";
+import { entryFile, isSourceFile } from "../modules/source-files.ts";
+import { type Declared, PLUGIN_ID, type PluginRecords } from "./declared.ts";
+import { installedPath } from "./installed.ts";
+import { readDeclaration } from "./read-declaration.ts";
+
+export interface DiscoveryOptions {
+  readonly builtIns: BuiltIns;
+  readonly records: PluginRecords;
+  readonly paths: Paths;
+  readonly roots: Pick<Roots, "cwd" | "project">;
+  /** For this run alone: ids switched on or off, and plugins given by path. */
+  readonly switches: ReadonlyMap<string, boolean>;
+  readonly extras: readonly Pick<Declared, "id" | "path" | "adapt">[];
+  trusts(offer: Offer): boolean;
+}
+
+export interface Discovery {
+  /** One for each id, in plugin order. */
+  readonly plugins: readonly Declared[];
+  /** All that the project declares. One that is not approved is off and displaces nothing. */
+  readonly project: readonly Declared[];
+  readonly problems: readonly string[];
+}
+
+export function dropInFolder(paths: Paths): string {
+  return join(paths.config, "plugins");
+}
+
+export function idOfPath(path: string): string {
+  const { name, dir } = parse(path);
+  return name === "index" ? basename(dir) : name;
+}
+
+/** Finds every plugin, lowest precedence first so that later sources replace earlier ones. Imports none. */
+export async function discover(options: DiscoveryOptions): Promise<Discovery> {
+  const { builtIns, records, paths, roots } = options;
+  const switches = new Map([...records.switches(), ...options.switches]);
+  const found = new Map<string, Declared>();
+  const project: Declared[] = [];
+  const problems: string[] = [];
+  const noting = <T>(work: Promise<T>) => work.catch((error) => void problems.push(messageOf(error)));
+
+  for (const [place, builtIn] of builtIns.entries()) {
+    if (builtIn === OTHER_PLUGINS) continue;
+    const enabled = switches.get(builtIn.id) ?? builtIn.enabled ?? true;
+    found.set(builtIn.id, { ...builtIn, source: "built-in", enabled, place });
+  }
+
+  const declare = async (
+    plugin: Pick<Declared, "id" | "source" | "path" | "spec">,
+    enabled = switches.get(plugin.id) ?? true,
+  ) => {
+    const replaced = found.get(plugin.id);
+    const own = await noting(readDeclaration(plugin.path ?? ""));
+    found.set(plugin.id, {
+      ...plugin,
+      enabled,
+      place: replaced?.place ?? builtIns.indexOf(OTHER_PLUGINS),
+      description: own?.description ?? replaced?.description,
+      required: own?.required || replaced?.required,
+      flags: merged(replaced?.flags, own?.flags, ({ flag }) => flag),
+      subcommands: merged(replaced?.subcommands, own?.subcommands, ({ name }) => name),
+    });
+  };
+
+  const projectFile = ancestors(roots.cwd, roots.project)
+    .map((folder) => join(folder, ".clai", "settings.json"))
+    .find(existsSync);
+  const offered =
+    projectFile && (await noting((await import("./project.ts")).projectPlugins(projectFile, paths.cache)));
+  for (const plugin of offered || []) {
+    if (found.get(plugin.id)?.required) {
+      problems.push(`${projectFile}: a project may not replace ${plugin.id}, which guards you.`);
+      continue;
+    }
+    const enabled = options.trusts(plugin.offer);
+    project.push({ ...plugin, source: "project", enabled, place: builtIns.indexOf(OTHER_PLUGINS) });
+    if (enabled) await declare({ ...plugin, source: "project" }, options.switches.get(plugin.id) ?? true);
+  }
+  for (const [id, path] of (await noting(dropIns(dropInFolder(paths), problems))) ?? []) {
+    await declare({ id, source: "drop-in", path });
+  }
+  for (const [id, spec] of records.modules())
+    await declare({ id, source: "store", spec, path: installedPath(id, spec, paths) });
+  for (const extra of options.extras) await declare({ ...extra, source: "flag" });
+
+  const plugins = [...found.values()].sort((a, b) => a.place - b.place || (a.id < b.id ? -1 : 1));
+  return { plugins, project, problems };
+}
+
+function merged<T>(inherited: readonly T[] = [], own: readonly T[] = [], key: (item: T) => string): T[] {
+  return [...new Map([...inherited, ...own].map((item) => [key(item), item])).values()];
+}
+
+async function dropIns(folder: string, problems: string[]): Promise<Map<string, string>> {
+  const found = new Map<string, string>();
+  let names: string[] = [];
+  try {
+    names = readdirSync(folder).sort();
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT") throw error;
+  }
+  for (const name of names) {
+    const path = join(folder, name);
+    if (/^[._#]|^node_modules$/.test(name)) continue;
+    const id = isSourceFile(name) ? parse(name).name : name;
+    if (!isSourceFile(name) && (name.includes(".") || !hasEntry(path))) continue;
+    if (!PLUGIN_ID.test(id)) problems.push(`${path} is skipped: name a plugin with letters, digits, - and _.`);
+    else if (found.has(id)) problems.push(`${path} is skipped: ${found.get(id)} has the same id.`);
+    else found.set(id, path);
+  }
+  return found;
+}
+
+function hasEntry(folder: string): boolean {
+  try {
+    return entryFile(folder) !== undefined;
+  } catch {
+    // Its package.json is broken. Loading it says so.
+    return true;
+  }
+}

@@ -1,0 +1,36 @@
+import type { Agent } from "node:http";
+
+type Env = Readonly<Record<string, string | undefined>>;
+
+/** The proxy that the usual variables name for a URL. */
+export function proxyFor(url: URL, env: Env): URL | undefined {
+  const variable = (name: string) => env[name] || env[name.toUpperCase()];
+  const named = variable(`${url.protocol.slice(0, -1)}_proxy`) || variable("all_proxy");
+  if (!named) return undefined;
+  const address = named.includes("://") ? named : `http://${named}`;
+  if (!URL.canParse(address) || !/^https?:/.test(address)) {
+    throw new Error("A proxy variable (HTTPS_PROXY, HTTP_PROXY or ALL_PROXY) is not an http:// or https:// URL.");
+  }
+  const proxy = new URL(address);
+  const exempt = variable("no_proxy");
+  // A remote proxy cannot reach our loopback. A local one is trusted to, when NO_PROXY says what to leave out.
+  if (isLoopback(url) && !(isLoopback(proxy) && exempt)) return undefined;
+  return exempt?.split(/[\s,]+/).some((entry) => covers(entry, url)) ? undefined : proxy;
+}
+
+export async function proxyAgent(url: URL, proxy: URL): Promise<Agent> {
+  if (url.protocol === "https:") return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy);
+  return new (await import("http-proxy-agent")).HttpProxyAgent(proxy);
+}
+
+function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+}
+
+function covers(entry: string, url: URL): boolean {
+  if (entry === "*") return true;
+  const [, name = "", port] = /^\*?\.?(.*?)(?:(?<!:):(\d+))?$/.exec(entry.toLowerCase()) ?? [];
+  if (!name || (port && port !== (url.port || (url.protocol === "https:" ? "443" : "80")))) return false;
+  if (name === "localhost" && isLoopback(url)) return true;
+  return [name, `[${name}]`].includes(url.hostname) || url.hostname.endsWith(`.${name}`);
+}

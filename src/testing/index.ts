@@ -1,0 +1,143 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import { App } from "../app/app.ts";
+import { Core } from "../app/core.ts";
+import type { AppOptions } from "../app/options.ts";
+import { start } from "../app/start.ts";
+import { Views } from "../app/ui/views.ts";
+import { BUILT_INS } from "../builtins/index.ts";
+import { plainText } from "../kit/controls.ts";
+import { type ScriptedReply, scriptedModel } from "../kit/scripted-model.ts";
+import { writeFileSafely } from "../kit/write-file.ts";
+import type { RunResult } from "../plugins/api/agent.ts";
+import { type BuiltIns, OTHER_PLUGINS } from "../plugins/api/declaration.ts";
+import type { PluginHost } from "../plugins/api/host.ts";
+import type { Json } from "../plugins/api/messages.ts";
+import type { ModelFacts } from "../plugins/api/models.ts";
+import { topics } from "../plugins/api/topics.ts";
+import { type Script, scriptedUser, TEST_WIDTH } from "./scripted-user.ts";
+
+/** What the model says next: text, text and calls, or a function of the request, which may throw. */
+export type Reply =
+  string | ScriptedReply | ((request: LanguageModelV3CallOptions) => ScriptedReply | Promise<ScriptedReply>);
+
+export interface TestOptions extends Pick<AppOptions, "trustProject" | "resume"> {
+  /** By id: a plugin's module, or the path of its file. */
+  readonly plugins?: Readonly<Record<string, object | string>>;
+  /** The built-ins to turn on. None is, otherwise. */
+  readonly builtIns?: readonly string[];
+  readonly settings?: Readonly<Record<string, Json>>;
+  readonly replies?: readonly Reply[];
+  /** Gives the test a user. Without it, dialogs find no terminal. */
+  readonly answers?: Script["answers"];
+  /** Written into the project folder. */
+  readonly files?: Readonly<Record<string, string | Uint8Array>>;
+  readonly model?: ModelFacts;
+  /** Laid over an environment that holds only PATH and a temporary HOME. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** A home folder to use and keep, as for a second session. The project is its `project` folder. */
+  readonly home?: string;
+}
+
+export interface TestShell extends Script {
+  /** A host of the test's own. */
+  readonly host: PluginHost;
+  readonly cwd: string;
+  readonly replies: Reply[];
+  /** What the model was sent, after the repair pass. */
+  readonly requests: LanguageModelV3CallOptions[];
+  readonly problems: string[];
+  /** Sends a line as if typed, waits until all is idle, and returns the result of the turn if one ran. */
+  send(line: string): Promise<RunResult | undefined>;
+  /** Presses a key that a plugin bound. */
+  press(key: string): Promise<void>;
+  /** The widgets' rows, then the chips. */
+  status(): string[];
+  close(): Promise<void>;
+}
+
+/**
+ * The real shell, loop and store, with a scripted model, a temporary home and no terminal.
+ * @example
+ * const clai = await testShell({ plugins: { greet }, replies: [{ calls: [{ name: "greet", input: { name: "Ada" } }] }, "Done."] });
+ * await clai.send("Greet Ada");
+ */
+export async function testShell(options: TestOptions = {}): Promise<TestShell> {
+  const home = realpathSync(options.home ?? mkdtempSync(join(tmpdir(), "clai-test-")));
+  const cwd = join(home, "project");
+  mkdirSync(cwd, { recursive: true });
+  for (const [name, content] of Object.entries(options.files ?? {})) writeFileSafely(join(cwd, name), content);
+
+  const given = Object.entries(options.plugins ?? {});
+  const modules = given.flatMap(([id, module]) =>
+    typeof module === "string" ? [] : [{ id, load: async () => module }],
+  );
+  const core = new Core({
+    cwd,
+    env: { PATH: process.env.PATH, HOME: home, ...options.env },
+    builtIns: BUILT_INS.flatMap(
+      (entry): BuiltIns =>
+        entry === OTHER_PLUGINS
+          ? [...modules, entry]
+          : [{ ...entry, enabled: options.builtIns?.includes(entry.id) ? undefined : false }],
+    ),
+    overrides: Object.entries({ model: "test:scripted", retry_delay_ms: 0, ...options.settings }).map(
+      ([key, value]) => ({ key, value }),
+    ),
+    trustProject: options.trustProject,
+    resume: options.resume,
+  });
+  for (const [id, module] of given) if (typeof module === "string") core.store.setModule(id, module);
+
+  const script = { answers: [...(options.answers ?? [])], questions: [], printed: [] };
+  const app = new App(core, scriptedUser(core, script, options.answers !== undefined));
+  const { host } = app;
+  const [replies, requests, problems]: [Reply[], LanguageModelV3CallOptions[], string[]] = [
+    [...(options.replies ?? [])],
+    [],
+    [],
+  ];
+  const model = scriptedModel((request) => {
+    requests.push(request);
+    const reply = replies.shift();
+    if (reply === undefined) throw new Error("The test has no reply left for the model.");
+    return typeof reply === "function" ? reply(request) : typeof reply === "string" ? { text: reply } : reply;
+  });
+  let result: RunResult | undefined;
+  host.add({ providers: [{ name: "test", models: { scripted: options.model ?? {} }, create: () => model }] });
+  host.on(topics.problems, ({ message }) => void problems.push(message));
+  host.on("turn_end", ({ outcome, reply, reason }) => {
+    result = { outcome, reply, reason };
+  });
+  await start(app);
+
+  return {
+    ...script,
+    ...{ host, cwd, replies, requests, problems },
+    async send(line) {
+      result = undefined;
+      app.router.send(line);
+      await app.settled();
+      return result;
+    },
+    async press(key) {
+      const binding = core.registry
+        .all("key")
+        .find(({ value }) => value.keys.includes(key) && (value.when?.() ?? true))?.value;
+      if (key === "escape" && !binding) return app.queue.interrupt();
+      if (!binding) throw new Error(`No plugin binds ${key}.`);
+      await binding.run(binding.keys.indexOf(key));
+    },
+    status() {
+      const view = new Views().view(host.ui.theme, TEST_WIDTH);
+      const chips = core.registry.all("chip").flatMap(({ value }) => value(view.theme) ?? []);
+      return [...core.registry.all("widget").flatMap(({ value }) => value(view)), ...chips].map(plainText);
+    },
+    async close() {
+      await app.close();
+      if (!options.home) rmSync(home, { recursive: true, force: true });
+    },
+  };
+}

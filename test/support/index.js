@@ -1,0 +1,68 @@
+// What tests start from. Everything made here is closed when the test ends.
+import { execFileSync } from "node:child_process";
+import { testShell } from "clai/testing";
+import { expect, onTestFinished } from "vitest";
+import { startModelServer } from "./model-server.js";
+import { Sandbox } from "./sandbox.js";
+import { Tmux } from "./tmux.js";
+
+export { CLAI, ROOT } from "./sandbox.js";
+
+function closing(resource) {
+  onTestFinished(() => resource.close());
+  return resource;
+}
+
+export const sandbox = (files) => closing(new Sandbox(files));
+export const tmux = (box, command, options) => closing(new Tmux(box, command, options));
+/** `clai/testing`: the real host and loop in this process. */
+export const shell = async (options) => closing(await testShell(options));
+
+/** The strict model server. The test fails if it had to refuse a request. */
+export async function modelServer(script, options) {
+  const server = closing(await startModelServer(script, options));
+  onTestFinished(() => expect(server.refusals).toEqual([]));
+  return server;
+}
+
+/** A reply that makes one call. */
+export const call = (name, input = {}) => ({ calls: [{ name, input }] });
+
+/** The text of each tool result in a `clai/testing` session. */
+export const results = ({ host }) =>
+  host.session.messages
+    .filter(({ role }) => role === "tool")
+    .map(({ content }) => content.map(({ text }) => text ?? "").join(""));
+
+export function deferred() {
+  const gate = {};
+  gate.promise = new Promise((resolve) => Object.assign(gate, { resolve }));
+  return gate;
+}
+
+/** A zombie counts as dead: in a container, nothing may be there to reap it. */
+export function isAlive(pid) {
+  try {
+    return !execFileSync("ps", ["-o", "stat=", "-p", String(pid).trim()], { encoding: "utf8" })
+      .trim()
+      .startsWith("Z");
+  } catch {
+    return false;
+  }
+}
+
+/** Seeded randomness for property tests. */
+export function random(seed) {
+  let state = seed;
+  const next = () => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return state / 2 ** 32;
+  };
+  const int = (below) => Math.floor(next() * below);
+  return {
+    int,
+    chance: (share) => next() < share,
+    pick: (items) => items[int(items.length)],
+    many: (most, make) => Array.from({ length: int(most + 1) }, (_, index) => make(index)),
+  };
+}

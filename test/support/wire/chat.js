@@ -1,0 +1,72 @@
+import { checkText, refuseUnless } from "./rules.js";
+
+/** OpenAI Chat Completions. */
+export const chat = {
+  path: /\/chat\/completions$/,
+  overflow: (tokens, window) => ({
+    error: {
+      code: "context_length_exceeded",
+      message: `This model's maximum context length is ${window} tokens. However, your messages resulted in ${tokens} tokens.`,
+    },
+  }),
+
+  read(body) {
+    const [system, ...later] = body.messages.filter(({ role }) => role === "system");
+    refuseUnless(
+      later.length === 0 && (!system || body.messages[0] === system),
+      "System message must be at the beginning.",
+    );
+    const messages = body.messages
+      .filter(({ role }) => role !== "system")
+      .map(({ role, content, tool_calls = [], tool_call_id, reasoning_content }) => {
+        refuseUnless(role !== "tool" || typeof content === "string", "tool content must be a string");
+        const parts = typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []);
+        return {
+          role,
+          text: parts.flatMap((part) => (part.type === "text" ? [checkText(part.text)] : [])).join("\n"),
+          images: parts.flatMap((part) => part.image_url?.url.split(",")[1] ?? []),
+          calls: tool_calls.map(({ id, function: { name, arguments: input } }) => ({
+            id,
+            name,
+            input: JSON.parse(input),
+          })),
+          callId: tool_call_id,
+          reasoning: reasoning_content,
+        };
+      });
+    const tools = (body.tools ?? []).map(({ function: { name, parameters } }) => ({ name, schema: parameters }));
+    return { system: system?.content ?? "", messages, tools };
+  },
+
+  *events({ reasoning, pieces, calls, finish, usage }, body) {
+    const chunk = (delta, finish_reason = null) => ({
+      id: "c",
+      object: "chat.completion.chunk",
+      created: 1,
+      model: body.model,
+      choices: [{ index: 0, delta, finish_reason }],
+    });
+    yield chunk({ role: "assistant", content: null });
+    if (reasoning) yield chunk({ reasoning_content: reasoning });
+    for (const content of pieces) yield chunk({ content });
+    for (const [index, { id, name, json }] of calls.entries()) {
+      yield chunk({ tool_calls: [{ index, id, type: "function", function: { name, arguments: json.slice(0, 5) } }] });
+      yield chunk({ tool_calls: [{ index, function: { arguments: json.slice(5) } }] });
+    }
+    yield "end";
+    yield chunk({}, finish ?? (calls.length > 0 ? "tool_calls" : "stop"));
+    if (usage && body.stream_options?.include_usage) {
+      const counts = {
+        prompt_tokens: usage.input,
+        completion_tokens: usage.output,
+        total_tokens: usage.input + usage.output,
+      };
+      yield {
+        ...chunk({}),
+        choices: [],
+        usage: { ...counts, prompt_tokens_details: { cached_tokens: usage.cacheRead ?? 0 } },
+      };
+    }
+    yield "[DONE]";
+  },
+};

@@ -1,0 +1,52 @@
+import { checkText, refuseUnless } from "./rules.js";
+
+/** Gemini's streamGenerateContent. Calls pair with results by order. */
+export const google = {
+  path: /:streamGenerateContent/,
+  overflow: (tokens, window) => ({
+    error: {
+      code: 400,
+      status: "INVALID_ARGUMENT",
+      message: `The input token count (${tokens}) exceeds the maximum number of tokens allowed (${window}).`,
+    },
+  }),
+
+  read(body) {
+    let [calls, results] = [0, 0];
+    const messages = body.contents.flatMap(({ role, parts }) => {
+      refuseUnless(parts.length > 0, "contents.parts must not be empty");
+      const answers = parts.flatMap(({ functionResponse: result }) =>
+        result ? [{ role: "tool", callId: `g${results++}`, text: String(result.response.content) }] : [],
+      );
+      const own = {
+        role: role === "model" ? "assistant" : "user",
+        text: parts.flatMap((part) => ("text" in part && !part.thought ? [checkText(part.text)] : [])).join("\n"),
+        images: parts.flatMap((part) => part.inlineData?.data ?? []),
+        calls: parts.flatMap(({ functionCall: call }) =>
+          call ? [{ id: `g${calls++}`, name: call.name, input: call.args }] : [],
+        ),
+        reasoning: parts.find((part) => part.thought)?.text,
+      };
+      return answers.length === parts.length ? answers : [...answers, own];
+    });
+    const declared = (body.tools ?? []).flatMap((tool) => tool.functionDeclarations);
+    const tools = declared.map(({ name, parameters, parametersJsonSchema }) => ({
+      name,
+      schema: parameters ?? parametersJsonSchema ?? { type: "object", properties: {} },
+    }));
+    return { system: body.systemInstruction?.parts[0].text ?? "", messages, tools };
+  },
+
+  *events({ reasoning, pieces, calls, finish, usage }) {
+    const chunk = (parts, more) => ({ candidates: [{ content: { role: "model", parts }, ...more }] });
+    if (reasoning) yield chunk([{ text: reasoning, thought: true }]);
+    for (const text of pieces) yield chunk([{ text }]);
+    for (const { name, json } of calls)
+      yield chunk([{ functionCall: { name, args: JSON.parse(json) }, thoughtSignature: "c2ln" }]);
+    yield "end";
+    yield {
+      ...chunk([], { finishReason: finish ?? "STOP" }),
+      usageMetadata: { promptTokenCount: usage?.input, candidatesTokenCount: usage?.output },
+    };
+  },
+};
