@@ -156,6 +156,7 @@ export class App {
         set: (key, value, options) => this.config.set(key, value, options),
       },
       settingsFor: (id, schema, declared) => core.settings.forPlugin(id, schema, declared),
+      reload: (id) => this.reloads.request(id),
       trusts: (offer) => core.trust.trusts(offer),
       inspect: () => inventory(core, this.models.current?.profile ?? "full"),
     };

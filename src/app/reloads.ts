@@ -24,6 +24,10 @@ export class Reloads {
     this.whenIdle(`request ${this.pending.size}`, () => this.sync(stale));
   }
 
+  request(id: string): void {
+    this.whenIdle(`reload ${id}`, () => this.sync((plugin) => plugin.id === id));
+  }
+
   settingChanged(id: string): void {
     this.whenIdle(`settings ${id}`, async () => {
       const plugin = this.app.loader.get(id);

@@ -35,7 +35,6 @@ export const BUILT_INS: BuiltIns = [
   },
   { id: "mcp", description: "Tools from MCP servers", load: () => import("./mcp/index.ts") },
   { id: "ask-user", description: "Let the model ask you questions", load: () => import("./ask-user/index.ts") },
-  { id: "plan", description: "A checklist above the editor", load: () => import("./plan/index.ts") },
   {
     id: "web",
     description: "Fetch web pages",
@@ -166,6 +165,8 @@ export const BUILT_INS: BuiltIns = [
     description: "Keep the conversation inside the window",
     load: () => import("./compaction/index.ts"),
   },
+  // After compaction, to see whether the plan was cut out.
+  { id: "plan", description: "A checklist above the editor", load: () => import("./plan/index.ts") },
   // Just before the gate, so that a snapshot is done by the time that the user answers.
   { id: "checkpoints", description: "Undo what a turn did to files", load: () => import("./checkpoints/index.ts") },
   // Last, so that nobody is asked about a call that another plugin denies.

@@ -66,6 +66,7 @@ export function createHost(scope: Scope, services: Services, declaredSettings: J
       return fetchResponse(new URL(url), { ...options, signal: anySignal(signal, options.signal ?? undefined) }, env);
     },
     inspect: () => services.inspect(),
+    reload: (pluginId) => services.reload(pluginId),
     defer: (cleanup) => scope.add("cleanup", cleanup),
     log: (...parts) => log.write(id, ...parts),
     get dataDir() {

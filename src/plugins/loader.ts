@@ -1,5 +1,6 @@
 import { plural } from "../kit/format.ts";
 import type { Hooks } from "./api/hooks.ts";
+import { topics } from "./api/topics.ts";
 import type { GraphOptions } from "./modules/module-graph.ts";
 import { Plugin } from "./plugin.ts";
 import type { Services } from "./services.ts";
@@ -139,6 +140,7 @@ export class Loader {
   }
 
   private report({ id, failure, scope }: Plugin): void {
+    if (scope || failure) this.services.dispatcher.emit(topics.loads, { id, error: failure?.message });
     if (!failure) return;
     const outcome = scope ? "did not reload, so its last version stays active" : "did not load";
     this.services.dispatcher.problem("error", `Plugin ${id} ${outcome}: ${failure.message}`);

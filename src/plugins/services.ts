@@ -34,4 +34,5 @@ export interface Services {
   settingsFor<Schema extends z.ZodObject>(id: string, schema: Schema, declared: JsonObject): z.output<Schema>;
   trusts(offer: Offer): boolean;
   inspect(): Inventory;
+  reload(id: string): void;
 }

@@ -19,7 +19,8 @@ export function decodeKey(bytes: string): Key | undefined {
   if (text && bytes[0] === "\x1b" && /[\ue000-\uf8ff]/.test(text)) return undefined;
   if (text && !/[\x00-\x1f\x7f-\x9f]/.test(text)) return { name: text === " " ? "space" : text, text };
 
-  const parsed = parseKey(bytes) ?? (/^\x1b[!-~]$/.test(bytes) ? `alt+${bytes[1]}` : undefined);
+  // pi-tui would name alt+p and its like after the arrows that they stand for in Emacs.
+  const parsed = /^\x1b[!-~]$/.test(bytes) ? `alt+${bytes[1]}` : parseKey(bytes);
   if (!parsed || parsed.includes("super+")) return undefined;
   const base = parsed.replace(/^((ctrl|alt|shift)\+)+/, "");
   const spelt = [...MODIFIERS.filter((modifier) => parsed.includes(`${modifier}+`)), base.toLowerCase()].join("+");

@@ -5,7 +5,7 @@ const MAX_REMEMBERED = 1024 * 1024;
 
 /** Recalls lines that were sent. The draft is kept beyond the newest. */
 export class PromptHistory {
-  private walk: { lines: string[]; index: number; shown: string } | undefined;
+  private walk: { lines: string[]; index: number; shown: string; filtered: boolean } | undefined;
 
   constructor(
     private readonly editor: Editor,
@@ -25,11 +25,12 @@ export class PromptHistory {
   /** With `filtered`, only lines that start with the draft. */
   move(by: -1 | 1, filtered: boolean): void {
     const { text } = this.editor;
-    if (this.walk?.shown !== text) {
+    const atDraft = this.walk?.lines.length === (this.walk?.index ?? 0) + 1;
+    if (this.walk?.shown !== text || (atDraft && this.walk.filtered !== filtered)) {
       const lines = this.core.sessions
         .history()
         .filter((line) => line !== text && (!filtered || line.startsWith(text)));
-      this.walk = { lines: [...lines, text], index: lines.length, shown: text };
+      this.walk = { lines: [...lines, text], index: lines.length, shown: text, filtered };
     }
     const { walk } = this;
     const line = walk.lines[walk.index + by];

@@ -7,6 +7,7 @@ import type { Keyboard } from "./keyboard.ts";
 
 /** Presses of ctrl+c this close together escalate. */
 const REPEAT_MS = 2000;
+const SUSPEND_MS = 100;
 const COMPLETENESS_WAIT_MS = 1000;
 
 export interface KeyContext {
@@ -28,7 +29,8 @@ export function shellKeys(context: KeyContext): KeyBinding[] {
   };
   const suspend = () => {
     screen.release();
-    process.once("SIGCONT", () => screen.retake());
+    // Stopped time counts, so this fires on `fg`; and at once where no shell has job control and the signal is ignored.
+    setTimeout(() => screen.retake(), SUSPEND_MS);
     process.kill(0, "SIGTSTP");
   };
   const cancel = () => {

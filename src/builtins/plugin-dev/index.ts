@@ -1,1 +1,62 @@
-export function activate(): void {}
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type PluginHost, shown, tool, topics, unifiedDiff, writeFileSafely, z } from "clai";
+
+export function activate(host: PluginHost): void {
+  const fileOf = (id: string) => host.roots.real(join(host.paths.config, "plugins", `${id}.ts`));
+  const codeAt = (path: string) => (existsSync(path) ? readFileSync(path, "utf8") : undefined);
+  /** Installed, with no word yet of how it loaded. */
+  const awaited = new Set<string>();
+
+  host.on(topics.loads, ({ id, error }) => {
+    if (!awaited.delete(id) || !error) return;
+    host.session.note(`The plugin ${id} that you installed did not load: ${error}\nMend it and install it again.`, {
+      wake: true,
+    });
+  });
+
+  host.add({
+    tools: [
+      tool({
+        name: "plugin_guide",
+        description: "Read how to extend clai itself with a plugin.",
+        input: z.object({}),
+        readOnly: true,
+        execute: () => readFileSync(join(host.paths.install, "PLUGINS.md"), "utf8"),
+      }),
+      tool({
+        name: "install_plugin",
+        description: "Install or replace a one-file clai plugin, live from the next turn. Read plugin_guide first.",
+        input: z.object({ id: z.string().regex(/^[a-z][a-z0-9-]{0,63}$/), code: z.string().describe("TypeScript") }),
+        summary: ({ id }) => id,
+        async effects({ id, code }) {
+          const path = fileOf(id);
+          if (existsSync(join(host.paths.config, "plugins", id)))
+            throw new Error(`A plugin folder named ${id} exists. Choose another id.`);
+          // Against nothing, so that the user sees all the code and not only what changed.
+          const diff = await unifiedDiff("", code);
+          return [
+            {
+              kind: "write",
+              path,
+              diff,
+              overwrites: codeAt(path) !== undefined,
+              insist: "A plugin runs as you, with no gate.",
+            },
+          ];
+        },
+        async execute({ id, code }) {
+          const path = fileOf(id);
+          const diff = await unifiedDiff(codeAt(path) ?? "", code);
+          writeFileSafely(path, code);
+          awaited.add(id);
+          host.reload(id);
+          return {
+            content: `Wrote ${path}. It loads when this turn ends, and you are told if that fails.`,
+            show: shown(topics.diffs, { path, diff }),
+          };
+        },
+      }),
+    ],
+  });
+}

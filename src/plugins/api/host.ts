@@ -90,6 +90,8 @@ export interface PluginHost {
   /** `fetch` with proxies and limits, and no time limit of its own. */
   fetch(url: string | URL, options?: FetchOptions): Promise<Response>;
   inspect(): Inventory;
+  /** Loads or reloads a plugin from its files once no run is active. `topics.loads` tells how it went. */
+  reload(id: string): void;
   /** Aborts on unload. */
   readonly signal: AbortSignal;
   defer(cleanup: () => Awaitable<void>): Undo;

@@ -53,6 +53,8 @@ export const topics = {
   model: topic("model", z.custom<ModelInfo>(), RETAINED),
   /** The conversation's head moved, and session state with it. */
   rewinds: topic("rewind", z.custom<{ id: number }>()),
+  /** A plugin loaded, or failed to. */
+  loads: topic("plugin_load", z.custom<{ id: string; error?: string }>()),
   /** A dialog opened or closed. */
   questions: topic("question", z.custom<{ prompt: string; waiting: boolean }>()),
   /** A picture or another file that was attached, read, written or returned by the model. */
