@@ -1,1 +1,55 @@
-export function activate(): void {}
+import { messageOf, type PluginHost, topics, z } from "clai";
+import type { Gallery } from "./gallery.ts";
+
+const MENTIONS_PICTURE = /\.(png|jpe?g|gif|webp|avif|svg)\b/i;
+
+const schema = z.object({
+  protocol: z
+    .enum(["auto", "kitty", "iterm2", "blocks", "none"])
+    .default("auto")
+    .describe("How pictures are drawn; none prints only the path"),
+  rows: z.int().min(2).max(30).default(14).describe("The most rows that a picture takes"),
+});
+export type Settings = z.output<typeof schema>;
+
+export function activate(host: PluginHost): void {
+  const settings = host.settings(schema);
+  let gallery: Gallery | undefined;
+  let work: Promise<void> | undefined;
+  let turnBegan = Infinity;
+  const inOrder = (task: (gallery: Gallery) => Promise<void>) => {
+    work = Promise.resolve(work)
+      .then(async () => {
+        gallery ??= new (await import("./gallery.ts")).Gallery(host, settings);
+        await task(gallery);
+      })
+      .catch((error) => host.emit(topics.problems, { level: "warning", message: messageOf(error) }));
+  };
+
+  host.on(topics.media, (part) => {
+    if (part.mediaType.startsWith("image/") && (host.ui.interactive || !part.path)) inOrder((it) => it.showPart(part));
+  });
+  // Waiting here puts a picture under the call that made it, and not amid the text that follows.
+  host.on("before_model_request", () => work);
+  host.on("turn_end", () => work);
+  if (!host.ui.interactive) return;
+
+  host.on("turn_start", ({ steered }) => {
+    if (steered) return;
+    turnBegan = Date.now();
+    gallery?.startTurn();
+  });
+  host.on(topics.toolCalls, ({ status, input, output, durationMs = 0 }) => {
+    if (status !== "done") return;
+    const texts = [...Object.values(input ?? {}), output].filter(
+      (text) => typeof text === "string" && MENTIONS_PICTURE.test(text),
+    );
+    const began = Date.now() - durationMs;
+    if (texts.length > 0) inOrder((it) => it.showWritten(texts, began));
+  });
+  // A script may write a picture that neither its command nor its output names.
+  host.on(topics.changedFiles, ({ turn }) => {
+    const paths = turn.map(({ path }) => path).filter((path) => MENTIONS_PICTURE.test(path));
+    if (paths.length > 0) inOrder((it) => it.showWritten(paths, turnBegan));
+  });
+}

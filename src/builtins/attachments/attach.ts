@@ -1,0 +1,54 @@
+import { type ContentPart, messageOf, type PluginHost, plainText, shellQuote, topics } from "clai";
+import { readAttachment } from "./read.ts";
+import { referencedPaths } from "./references.ts";
+
+const MAX_FILES = 50;
+const MAX_CHARACTERS = 120_000;
+
+interface Request {
+  readonly text: string;
+  /** Dropped or pasted by the user, and so theirs to give from anywhere. */
+  readonly given: readonly string[];
+  /** Named by the text, which a command file or a plugin may have written. */
+  readonly typed: readonly string[];
+  readonly signal: AbortSignal;
+}
+
+/** The parts for a prompt's files. One that cannot be attached is reported to the user and the model, and the rest go on. */
+export async function attach(host: PluginHost, { text, given, typed, signal }: Request): Promise<ContentPart[]> {
+  const { roots, session } = host;
+  const all = [...new Set([...given, ...typed, ...referencedPaths(text, roots)])];
+  const paths = all.slice(0, MAX_FILES);
+  // As many characters as the window has tokens is about a quarter of it.
+  const characters = Math.min(MAX_CHARACTERS, Math.floor((session.model?.contextWindow ?? Infinity) / paths.length));
+  const parts: ContentPart[] = [];
+  const leaveOut = (what: string, why: string) => {
+    host.emit(topics.problems, { level: "warning", message: plainText(`Not attached: ${what}. ${why}`) });
+    parts.push({ type: "text", text: `[Not attached: ${what}. ${why}]` });
+  };
+  for (const path of paths) {
+    try {
+      if (!given.includes(path)) await checkAccess(host, path, signal);
+      const { content, summary } = await readAttachment(path, { characters, inputs: session.model?.inputs ?? [] });
+      signal.throwIfAborted();
+      parts.push(...content);
+      host.ui.print(plainText(`Attached ${roots.display(path)} · ${summary}`));
+    } catch (error) {
+      signal.throwIfAborted();
+      leaveOut(roots.display(path), messageOf(error));
+    }
+  }
+  if (all.length > paths.length) leaveOut(`${all.length - paths.length} more`, `A prompt takes ${MAX_FILES} files.`);
+  return parts;
+}
+
+async function checkAccess({ roots, gate, ui }: PluginHost, path: string, signal: AbortSignal): Promise<void> {
+  const verdict = await gate.check({ kind: "read", path: roots.resolve(path, "read") });
+  if (verdict === "deny") throw new Error("A rule denies reading it.");
+  if (verdict === "allow") return;
+  const name = roots.display(path);
+  const answer = await ui.confirm(`Reading ${plainText(name)} needs approval. Send it to the model?`, { signal });
+  if (answer.status === "no_terminal")
+    throw new Error(`Reading it needs approval, which --allow ${shellQuote(`read(${name})`)} gives.`);
+  if (answer.status !== "answered" || !answer.value) throw new Error("The user held it back.");
+}

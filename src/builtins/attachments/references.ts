@@ -1,0 +1,28 @@
+import { existsSync } from "node:fs";
+import type { Roots } from "clai";
+
+/** An `@` inside a word, as in an e-mail address, is no reference. */
+const REFERENCE = /(?<![^\s([{])@(?:"([^"\n]+)"?|((?:\\ |\S)+))/g;
+/** In fenced code an `@` is a decorator or a hunk's header. */
+const FENCED = /^```.*?(^```|$(?![\s\S]))/gms;
+const PUNCTUATION = /[.,;:!?)\]}'"]$/;
+const MAX_PATH = 1024;
+
+/** The real paths that a text names as `@path` or `@"a b"`. A word that names nothing is let be. */
+export function referencedPaths(text: string, roots: Roots): string[] {
+  const found = [...text.replace(FENCED, "").matchAll(REFERENCE)];
+  const names = new Set(found.map(([, quoted, bare = ""]) => quoted ?? bare.replaceAll("\\ ", " ")));
+  return [...names].flatMap((name) => (name.length <= MAX_PATH && existing(name, roots)) || []);
+}
+
+/** The name as it stands, or else without the punctuation of its sentence or a line number. */
+function existing(name: string, roots: Roots): string | undefined {
+  try {
+    if (name && existsSync(roots.real(name))) return roots.real(name);
+  } catch {
+    // Too long for a name, a loop of links, or a folder that is closed to us.
+    return undefined;
+  }
+  const shorter = PUNCTUATION.test(name) ? name.slice(0, -1) : name.replace(/('s|(:\d+)+)$/, "");
+  return shorter === name ? undefined : existing(shorter, roots);
+}

@@ -1,0 +1,102 @@
+import { once } from "node:events";
+import {
+  clip,
+  type Exit,
+  type Interrupts,
+  joinEnds,
+  onAbort,
+  type PluginHost,
+  plainText,
+  styledText,
+  type Topic,
+  UsageError,
+  withDeadline,
+} from "clai";
+
+/** Characters kept from each end of the output. */
+const KEPT = 50_000;
+const LIVE = 2000;
+const SHARED = 30_000;
+/** How long output may go on after the exit, before a child that was left behind is taken to hold the pipe. */
+const DRAIN_MS = 500;
+/**
+ * Both streams go through one real pipe, so they keep their order and /dev/stderr can be opened.
+ * `cat` outlives ctrl+c, to pass on the command's last words. The line reaches the user's shell as an argument.
+ */
+const WRAPPER = 'exec > >(trap "" INT; exec cat) 2>&1; exec "$0" -c "$1"';
+
+export async function runLine(
+  host: PluginHost,
+  outputs: Topic<{ text: string; running: boolean }>,
+  line: string,
+  { signal, forced }: Interrupts,
+): Promise<void> {
+  const shared = line.startsWith("!!");
+  const command = line.slice(shared ? 2 : 1).trim();
+  if (!command) throw new UsageError("Write a command after the mark, as in !git status.");
+  const child = host.spawn("bash", ["--norc", "-c", WRAPPER, host.env.SHELL || "bash", command], {
+    cwd: host.roots.all[0],
+    env: { PAGER: "cat", GIT_PAGER: "cat" },
+  });
+  const block = host.ui.open(outputs, { text: "", running: true }, { kind: "tool", source: line });
+  const output = new Ends();
+  const streams = [child.stdout, child.stderr];
+  for (const stream of streams) {
+    stream.setEncoding("utf8").on("data", (chunk: string) => {
+      output.add(chunk);
+      block.update({ text: styledText(output.latest).trimEnd(), running: true });
+    });
+  }
+  const drained = Promise.allSettled(streams.map((stream) => once(stream, "close")));
+  const listeners = [onAbort(signal, () => child.kill("SIGINT")), onAbort(forced, () => child.kill("SIGKILL"))];
+  try {
+    const exit = await child.exited;
+    await withDeadline(drained, DRAIN_MS, "").catch(() => {});
+    const text = styledText(output.text).trimEnd();
+    block.update({ text, running: false }, `${line}\n${text}`);
+    block.close();
+    const status = describe(exit, signal.aborted);
+    if (shared) host.session.note(noteFor(command, status, clip(plainText(text), shareLimit(host))));
+    const failed = exit.code !== 0 && !signal.aborted;
+    host.ui.print(shared ? `${status} · shared with the model` : status, { kind: failed ? "error" : "note" });
+  } finally {
+    block.close();
+    for (const stopListening of listeners) stopListening();
+    for (const stream of streams) stream.removeAllListeners("data").resume();
+  }
+}
+
+function describe({ code, signal }: Exit, interrupted: boolean): string {
+  return interrupted ? "stopped" : signal ? `stopped by ${signal}` : `exit code ${code}`;
+}
+
+/** As many characters as the window has tokens is about a quarter of it. */
+function shareLimit({ session }: PluginHost): number {
+  return Math.min(SHARED, session.model?.contextWindow ?? SHARED);
+}
+
+function noteFor(command: string, status: string, output: string): string {
+  return `The user ran a command (${status}):\n$ ${command}\n${output || "(no output)"}`;
+}
+
+/** The two ends of a text of any length. */
+class Ends {
+  private head = "";
+  private tail = "";
+  private size = 0;
+
+  add(text: string): void {
+    const room = KEPT - this.head.length;
+    this.size += text.length;
+    this.head += text.slice(0, room);
+    this.tail = (this.tail + text.slice(room)).slice(-KEPT);
+  }
+
+  get latest(): string {
+    return (this.head.slice(-LIVE) + this.tail.slice(-LIVE)).slice(-LIVE);
+  }
+
+  get text(): string {
+    return this.size <= 2 * KEPT ? this.head + this.tail : joinEnds(this.head, this.tail, this.size);
+  }
+}

@@ -1,0 +1,123 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import {
+  type FilePart,
+  fingerprint,
+  type PluginHost,
+  plainText,
+  plural,
+  type Row,
+  topic,
+  type View,
+  writeFileSafely,
+  z,
+} from "clai";
+import type { Settings } from "./index.ts";
+import { halfBlocks, narrowed, type Thumbnail } from "./preview.ts";
+import { type Box, INDENT, imageId, iterm2, kitty, placeholders } from "./protocols.ts";
+import { type Scaled, scale } from "./scale.ts";
+import { type Display, findDisplay, type Size } from "./terminal.ts";
+import { writtenPictures } from "./written.ts";
+
+interface Picture {
+  readonly path: string;
+  readonly size: Size;
+  readonly thumbnail?: Thumbnail;
+  readonly why?: string;
+}
+
+export const pictures = topic("pictures.picture", z.custom<Picture>());
+const WRITTEN_AT_ONCE = 4;
+/** For the caption, the editor and the status row. */
+const OTHER_ROWS = 6;
+
+/** Saves and draws pictures, each once in a turn. */
+export class Gallery {
+  private readonly shown = new Set<string>();
+  /** The ids of the pictures that the terminal has been sent. */
+  private readonly sent = new Map<string, number>();
+  /** Set only while a block is first printed. The block keeps just a thumbnail, so no redraw can send or stack it. */
+  private graphic: ((box: Box) => string) | undefined;
+
+  constructor(
+    private readonly host: PluginHost,
+    private readonly settings: Settings,
+  ) {
+    host.render(pictures, (picture, view) => this.draw(picture, view));
+  }
+
+  startTurn(): void {
+    this.shown.clear();
+  }
+
+  async showPart({ data, mediaType, path }: FilePart): Promise<void> {
+    const bytes = Buffer.from(data, "base64");
+    const extension = /^image\/(\w+)/.exec(mediaType)?.[1] ?? "img";
+    const file = path ?? join(this.host.dataDir, `${fingerprint(bytes).slice(0, 12)}.${extension}`);
+    if (!path) writeFileSafely(file, bytes);
+    if (!this.host.ui.interactive) return this.host.ui.print(`Saved a picture as ${file}`);
+    await this.show(bytes, file).catch((error) => {
+      this.host.log(error);
+      this.host.ui.print(`${plainText(file)} cannot be drawn.`, { kind: "media" });
+    });
+  }
+
+  /** Shows the pictures that the texts name, if they were written since a moment. */
+  async showWritten(texts: readonly string[], sinceMs: number): Promise<void> {
+    const paths = writtenPictures(texts, sinceMs, this.host.roots);
+    for (const path of paths.slice(0, WRITTEN_AT_ONCE)) {
+      // A file's name may promise a picture that it does not hold.
+      await readFile(path)
+        .then((bytes) => this.show(bytes, path))
+        .catch((error) => this.host.log(path, error));
+    }
+    const rest = paths.length - WRITTEN_AT_ONCE;
+    if (rest > 0) this.host.ui.print(`${plural(rest, "more picture")} not drawn.`, { kind: "media" });
+  }
+
+  private async show(bytes: Buffer, path: string): Promise<void> {
+    const { host, settings } = this;
+    const content = fingerprint(bytes);
+    if (this.shown.has(content)) return;
+    this.shown.add(content);
+    const display = await findDisplay(host, settings.protocol);
+    const rows = Math.max(2, Math.min(settings.rows, (process.stdout.rows || Infinity) - OTHER_ROWS));
+    const scaled = await scale(bytes, display, rows);
+    const thumbnail = display.method === "none" ? undefined : scaled.thumbnail;
+    const picture = { path: host.roots.display(path), size: scaled.size, thumbnail, why: display.why };
+    this.graphic = await this.graphicFor(content, scaled, display);
+    host.ui.show(pictures, picture, { kind: "media", source: path });
+    this.graphic = undefined;
+  }
+
+  private async graphicFor(content: string, scaled: Scaled, { method }: Display): Promise<Gallery["graphic"]> {
+    if (method === "blocks" || method === "none") return undefined;
+    if (method === "iterm2") return iterm2.bind(undefined, await scaled.png());
+    const known = this.sent.get(content);
+    const png = known === undefined ? await scaled.png() : undefined;
+    const id = known ?? this.freeId(content);
+    this.sent.set(content, id);
+    return (box) => (method === "kitty" ? kitty : placeholders)(id, png, box);
+  }
+
+  /** From the content, since other programs and other runs of clai draw in the same terminal. */
+  private freeId(content: string): number {
+    const taken = new Set(this.sent.values());
+    const seed = Number.parseInt(content.slice(0, 8), 16);
+    let step = 0;
+    while (step < taken.size && taken.has(imageId(seed + step))) step++;
+    return imageId(seed + step);
+  }
+
+  private draw({ path, size, thumbnail, why }: Picture, { theme, width }: View): Row[] {
+    const caption = `${plainText(path)} ${theme.muted(`· ${size.width}×${size.height}`)}`;
+    if (!thumbnail) return [caption];
+    const box = narrowed(thumbnail, width);
+    const preview = theme.depth >= 8 ? halfBlocks(thumbnail, box, theme.depth) : [];
+    if (this.graphic) {
+      const fallback = Array.from({ length: box.rows }, (_, row) => INDENT + (preview[row] ?? ""));
+      return [caption, { sequence: this.graphic(box), fallback }];
+    }
+    return [caption, ...preview, ...(why ? [theme.muted(`Only a preview: ${why}.`)] : [])];
+  }
+}
