@@ -1,4 +1,5 @@
 import { anySignal } from "../kit/abort.ts";
+import { createTheme, THEME_NAMES } from "../theme.ts";
 import type { Ui } from "./api/ui.ts";
 import { warnOfClash } from "./clashes.ts";
 import { whileAlive } from "./dead-host.ts";
@@ -16,6 +17,9 @@ export function createUi(scope: Scope, services: Services): Ui {
     draft: whileAlive(scope, services.log, frontend.draft),
     get theme() {
       return frontend.theme;
+    },
+    get themes() {
+      return Object.fromEntries(THEME_NAMES.map((name) => [name, createTheme(name, frontend.theme.depth)]));
     },
     get blocks() {
       return frontend.blocks;

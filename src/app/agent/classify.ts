@@ -9,8 +9,8 @@ const WINDOW = [
   /tokens > (\d+) maximum/,
   /maximum context length is (\d+)/i,
   /tokens allowed \((\d+)\)/,
-  /context (?:window|length|size|limit)\D{0,20}(\d{3,})(?! \+)/i,
   /\d+ \+ \d+ > (\d+)/,
+  /context (?:window|length|size|limit)\D{0,20}(\d{3,})/i,
 ];
 const QUOTA = /insufficient_quota|credit balance|insufficient (balance|credits)|spend(ing)? limit|usage limits?\b/i;
 const REFUSALS: readonly (readonly [RegExp, ModelErrorKind])[] = [

@@ -40,7 +40,7 @@ export function repair(messages: readonly Message[], target: RepairTarget): Mess
       // Providers take no files back from the assistant.
       if (part.type === "file") return [{ type: "text", text: `[${part.mediaType} shown to the user]` }];
       if (part.type === "text") return content(message, [part]);
-      const call = repairCall(part, ids, message.model === target.model.id);
+      const call = repairCall(part, ids, message.model === target.model.id && target.protocol !== "anthropic");
       const found = results.findIndex(({ callId }) => callId === part.callId);
       const [result] = found < 0 ? [] : results.splice(found, 1);
       const output = result ? content(result, result.content) : [];
@@ -90,6 +90,7 @@ function replayable(
   return message.content.flatMap((part) => (part.type === "reasoning" ? [] : [{ ...part, provider: undefined }]));
 }
 
+/** Some models want their own odd ids back. Any other id must be one that every provider takes. */
 function repairCall(part: ToolCallPart, ids: Set<string>, own: boolean): ToolCallPart {
   const usable = own ? part.callId !== "" && part.callId.isWellFormed() : /^[\w-]{1,40}$/.test(part.callId);
   let callId = usable ? part.callId : `call_${ids.size}`;

@@ -102,6 +102,8 @@ export interface Surface extends Dialogs {
 
 /** All of these add up: no plugin owns the editor or the status row. */
 export interface Ui extends Surface {
+  /** What the `theme` setting can name. */
+  readonly themes: Readonly<Record<string, Theme>>;
   /** A few words in the status row. */
   chip(draw: (theme: Theme) => string | undefined): Undo;
   /** Rows above the editor. */

@@ -3,7 +3,7 @@ import type { Readable } from "node:stream";
 import { codeOf, messageOf } from "../../kit/errors.ts";
 import { formatBytes } from "../../kit/format.ts";
 import type { FetchOptions } from "../api/system.ts";
-import { proxyAgent, proxyFor } from "./proxy.ts";
+import { proxyFor } from "./proxy.ts";
 
 export interface HttpRequest extends Pick<FetchOptions, "method" | "signal" | "redirect" | "checkAddresses"> {
   readonly headers: Readonly<Record<string, string>>;
@@ -41,7 +41,7 @@ async function send(url: URL, request: HttpRequest, env: Env): Promise<IncomingM
     headers: request.headers,
     signal: request.signal ?? undefined,
     ...(request.checkAddresses && (await pinAddresses(url, request.checkAddresses, proxy !== undefined))),
-    ...(proxy && { agent: await proxyAgent(url, proxy) }),
+    ...(proxy && { agent: (await import("./proxy-agent.ts")).proxyAgent(url, proxy) }),
   };
   return new Promise((resolve, reject) => {
     const outgoing = client.request(url, options, resolve);

@@ -1,5 +1,3 @@
-import type { Agent } from "node:http";
-
 type Env = Readonly<Record<string, string | undefined>>;
 
 /** The proxy that the usual variables name for a URL. */
@@ -16,11 +14,6 @@ export function proxyFor(url: URL, env: Env): URL | undefined {
   // A remote proxy cannot reach our loopback. A local one is trusted to, when NO_PROXY says what to leave out.
   if (isLoopback(url) && !(isLoopback(proxy) && exempt)) return undefined;
   return exempt?.split(/[\s,]+/).some((entry) => covers(entry, url)) ? undefined : proxy;
-}
-
-export async function proxyAgent(url: URL, proxy: URL): Promise<Agent> {
-  if (url.protocol === "https:") return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy);
-  return new (await import("http-proxy-agent")).HttpProxyAgent(proxy);
 }
 
 function isLoopback({ hostname }: URL): boolean {

@@ -1,0 +1,121 @@
+import { plainText, textWidth, truncate, wrap } from "clai";
+import { expect, test } from "vitest";
+import { Views } from "../../src/app/ui/views.ts";
+import { createTheme } from "../../src/theme.ts";
+import { random } from "../support/index.js";
+
+const theme = createTheme("auto", 4);
+const views = new Views();
+const draw = (source, width = 40) =>
+  views
+    .view(theme, width)
+    .markdown(source)
+    .map((row) => plainText(row).trimEnd());
+
+test("lists keep their numbers, hang their indents and draw inline markup", () => {
+  expect(draw("3. **bold** and `std::x:` with [a link](http://e.test) that wraps\n4. next\n   - [x] nested")).toEqual([
+    "3. bold and std::x: with a link",
+    "   (http://e.test) that wraps",
+    "4. next",
+    "   • [x] nested",
+  ]);
+});
+
+test("code has no gutter, indent or wrap, and is coloured across lines", () => {
+  const long = `const s = "${"x".repeat(60)}";`;
+  const rows = views.view(theme, 40).markdown(`- item\n  \`\`\`ts\n  /* one\n  two */\n\n  ${long}\n  \`\`\``);
+  expect(rows.map(plainText)).toEqual(["• item", "```ts", "/* one", "two */", "", long, "```"]);
+  expect([rows[3], rows[5]]).toEqual([theme.comment("two */"), expect.stringContaining(theme.keyword("const"))]);
+});
+
+test("a table keeps to the width and loses no cell", () => {
+  expect(draw("| name | n |\n|---|--:|\n| a rather long cell of text | 7 |", 20)).toEqual([
+    "name           │   n",
+    "───────────────┼────",
+    "a rather long  │   7",
+    "cell of text   │",
+  ]);
+});
+
+test("any chunking of a stream ends in the same rows, each once", () => {
+  const rng = random(5);
+  const bits = [
+    "word ",
+    "**bold text** ",
+    "`co de` ",
+    "*",
+    "\n",
+    "\n\n",
+    "\n- ",
+    "\n> ",
+    "\n## ",
+    "\n```js\n",
+    "\n```\n",
+    "\n| a | b |\n|-|-|",
+    "\n| 1 | 2 |",
+    "漢字。",
+    "😀",
+    "\r\n",
+    "\x1b[2J",
+    "long sentence ".repeat(30),
+    "x".repeat(2500),
+  ];
+  for (let round = 0; round < 150; round++) {
+    const source = rng.many(30, () => rng.pick(bits)).join("");
+    const width = 10 + rng.int(80);
+    const stream = views.stream(theme, () => width);
+    const rows = [];
+    for (let at = 0, size = 1; at < source.length; at += size) {
+      size = 1 + rng.int(rng.pick([3, 40, 900]));
+      rows.push(...stream.push(source.slice(at, at + size)));
+      if (rng.chance(0.05)) stream.preview();
+    }
+    rows.push(...stream.end());
+    expect(rows).toEqual(views.view(theme, width).markdown(source));
+    expect(rows.join("").split("word").length).toBe(source.split("word").length);
+  }
+});
+
+test("a long paragraph is finished row by row, as if it had been wrapped whole", () => {
+  const source = Array.from({ length: 400 }, (_, index) => `w${index}`).join(" ");
+  const stream = views.stream(theme, () => 37);
+  const early = stream.push(source);
+  expect(stream.preview().length).toBeLessThan(9);
+  expect([...early, ...stream.end()].map((row) => row.trimEnd())).toEqual(wrap(source, 37));
+});
+
+test("wrapped and cut lines fit every width from 1 to 200", () => {
+  const text = `${theme.bold("한국어 라벨")}\t👨‍👩‍👧 e\u0301 ${"漢".repeat(150)} 🇯🇵 end`;
+  for (let width = 1; width <= 200; width++) {
+    expect(textWidth(truncate(text.replace("\t", " "), width))).toBeLessThanOrEqual(width);
+    const rows = wrap(text, width);
+    expect(Math.max(...rows.map(textWidth))).toBeLessThanOrEqual(Math.max(2, width));
+    expect(plainText(rows.join("")).replace(/\s/g, "")).toBe(plainText(text).replace(/\s/g, ""));
+  }
+});
+
+test("Lag, CPU and memory grow with the session: only the unfinished piece is read again", async () => {
+  const { MarkdownStream } = await import("../../src/app/ui/markdown/stream.ts");
+  let read = 0;
+  const inline = (text) => {
+    read += text.length;
+    return text;
+  };
+  const stream = new MarkdownStream({ theme, inline, highlighter: undefined }, () => 80);
+  const source = "a few more words ".repeat(6000);
+  for (const chunk of source.match(/.{1,20}/g)) {
+    stream.push(chunk);
+    read = 0;
+    stream.preview();
+    expect(read).toBeLessThan(300);
+  }
+});
+
+test.each([
+  [24, "\x1b[38;2;244;112;103mx\x1b[39m"],
+  [8, "\x1b[38;5;203mx\x1b[39m"],
+  [4, "\x1b[31mx\x1b[39m"],
+  [0, "x"],
+])("a palette falls back to %i bits of colour", (depth, painted) => {
+  expect(createTheme("dark", depth).error("x")).toBe(painted);
+});

@@ -1,0 +1,84 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT } from "./support/index.js";
+
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync(`${ROOT}/package.json`, "utf8"));
+const LAYERS = ["launcher", "testing", "cli", "index", "app", "menus", "plugins", "kit", "theme"];
+const layerOf = (path) => path.split(/[/.]/)[0];
+const folderOf = (path) => path.split("/").slice(0, 2).join("/");
+
+const imports = readdirSync(`${ROOT}/src`, { recursive: true })
+  .filter((file) => file.endsWith(".ts"))
+  .flatMap((file) => {
+    const found = readFileSync(`${ROOT}/src/${file}`, "utf8").matchAll(
+      /^(?:import|export) (type )?(?:[^;"`]*? from )?"([^"]+)";|\bimport\("([^"]+)"\)/gm,
+    );
+    return [...found].map(([, typeOnly, named, lazy]) => {
+      const specifier = named ?? lazy;
+      return {
+        file,
+        specifier,
+        typeOnly,
+        target: specifier.startsWith(".") ? join(dirname(file), specifier) : undefined,
+      };
+    });
+  });
+const breaking = (rule) => imports.filter(rule).map(({ file, specifier }) => `${file} imports ${specifier}`);
+
+test("the scan finds imports", () => {
+  expect(breaking(({ file }) => file === "cli.ts")).toContain("cli.ts imports ./builtins/index.ts");
+});
+
+test("imports run one way", () => {
+  // The app hands "clai" to plugins, and helpers may name the API's types.
+  const allowed = ({ file, target, typeOnly }) =>
+    (file === "app/plugin-sources.ts" && target === "index.ts") || (typeOnly && target.startsWith("plugins/api/"));
+  const upwards = ({ file, target }) =>
+    LAYERS.includes(layerOf(target)) && LAYERS.indexOf(layerOf(target)) < LAYERS.indexOf(layerOf(file));
+  expect(breaking((entry) => entry.target && upwards(entry) && !allowed(entry))).toEqual([]);
+  expect(breaking(({ file }) => file === "theme.ts")).toEqual([]);
+});
+
+test("the agent and the store know nothing of the terminal", () => {
+  expect(
+    breaking(
+      ({ file, specifier, target }) =>
+        /^app\/(agent|store)\//.test(file) && (target?.startsWith("app/ui/") || specifier.includes("pi-tui")),
+    ),
+  ).toEqual([]);
+});
+
+test("a built-in imports its own folder, clai and packages; the shell imports no built-in", () => {
+  const isBuiltIn = (path) => /^builtins\/.*\//.test(path ?? "");
+  expect(
+    breaking(
+      ({ file, target }) =>
+        target &&
+        file !== "builtins/index.ts" &&
+        (isBuiltIn(file) || isBuiltIn(target)) &&
+        folderOf(file) !== folderOf(target),
+    ),
+  ).toEqual([]);
+});
+
+test("the screen tracker imports nothing else of ours", () => {
+  expect(
+    breaking(
+      ({ file, specifier, target }) =>
+        layerOf(file) === "screentracker" && (target ? layerOf(target) !== "screentracker" : /^clai\b/.test(specifier)),
+    ),
+  ).toEqual([]);
+});
+
+test("every package that src imports is a runtime dependency", () => {
+  const name = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
+  expect(
+    breaking(
+      ({ specifier, target }) =>
+        !target &&
+        !/^(node:|#|clai\b)/.test(specifier) &&
+        !(name(specifier) in { ...dependencies, ...optionalDependencies }),
+    ),
+  ).toEqual([]);
+});
