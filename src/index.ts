@@ -11,6 +11,7 @@ export { columns, formatBytes, formatCount, formatDuration, plural } from "./kit
 export { splitFrontMatter } from "./kit/front-matter.ts";
 export { fitPicture, inputKindOf, MAX_PICTURE_BYTES, mediaTypeOf } from "./kit/media.ts";
 export { didYouMean } from "./kit/nearest.ts";
+export { openPassageIndex, type Passage, type PassageIndex } from "./kit/passage-index.ts";
 export { ancestors, isInside } from "./kit/paths.ts";
 export { RIPGREP_FLAGS, ripgrepPath } from "./kit/ripgrep.ts";
 export { type ScriptedReply, scriptedModel } from "./kit/scripted-model.ts";
