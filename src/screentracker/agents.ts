@@ -10,6 +10,8 @@ export interface Agent {
   readonly removeBox: BoxRemover;
   /** Any program at all: it may have a plain prompt or none, and may not understand a bracketed paste. */
   readonly unknown?: boolean;
+  /** What each line of its echo starts with. Text that merely resembles the message is then kept. */
+  readonly echoMark?: string;
   /** How many of the lines after the echo still belong to it. */
   echoTail?(after: readonly string[]): number;
   /** Lines at the top of the screen that change by themselves. */
@@ -36,7 +38,7 @@ export const AGENTS: readonly Agent[] = [
   // The keys stop its opening animation.
   { type: "amp", removeBox: ampBox, startupKeys: " \b" },
   { type: "auggie", removeBox: genericBox },
-  { type: "clai", removeBox: claiBox, beforePaste: "", isBusy: (lines) => hasSpinner(lines.at(-1)) },
+  { type: "clai", removeBox: claiBox, echoMark: "▌", beforePaste: "", isBusy: (lines) => hasSpinner(lines.at(-1)) },
   { type: "claude", removeBox: genericBox, stripReports: stripClaudeReports },
   // All that moves while it waits for its model is a count of seconds.
   { type: "codex", removeBox: codexBox, restsMs: 1500, stripReports: stripCodexReports },

@@ -1,3 +1,5 @@
+import { hasText } from "./lines.ts";
+
 /** Takes an agent's input box away. Undefined when none is on screen, which is how readiness is told. */
 export type BoxRemover = (lines: readonly string[]) => readonly string[] | undefined;
 
@@ -33,9 +35,15 @@ export const genericBox: BoxRemover = (lines) => {
   return top === undefined ? undefined : lines.slice(0, top);
 };
 
-/** The footer under the box stays. */
-export const codexBox: BoxRemover = (lines) =>
-  lines.at(-3)?.includes("›") ? lines.toSpliced(lines.length - 3, 2) : undefined;
+/** A footer of one line stays, as in agentapi. A longer one goes with the box. `› 1. Yes` is a menu's cursor. */
+export const codexBox: BoxRemover = (lines) => {
+  const count = lines.length;
+  if (lines.at(-3)?.includes("›")) return lines.toSpliced(count - 3, 2);
+  const prompt = findUp(lines, count - 4, count - 5, (line) => /^›(?! \d+\. )/.test(line));
+  if (prompt === undefined) return undefined;
+  const [spacer = "", ...footer] = lines.slice(prompt + 1);
+  return !hasText(spacer) && footer.every((line) => /^ +\S/.test(line)) ? lines.slice(0, prompt) : undefined;
+};
 
 export const opencodeBox: BoxRemover = (lines) => {
   const bottom = findUp(lines, lines.length - 1, 4, (line) => /^\s*╹▀{17}/.test(line));

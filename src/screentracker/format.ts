@@ -7,7 +7,7 @@ import type { Stripped } from "./task-reports.ts";
 export function removeEcho(agent: Agent, text: string, userMessage: string): string {
   const lines = text.split("\n");
   const end = findEchoEnd(lines, userMessage);
-  if (end === undefined) return text;
+  if (end === undefined || !lines[end]?.startsWith(agent.echoMark ?? "")) return text;
   const after = lines.slice(end + 1);
   return after.slice(agent.echoTail?.(after) ?? 0).join("\n");
 }

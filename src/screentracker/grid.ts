@@ -21,8 +21,11 @@ export class Grid {
       .trimEnd();
     return {
       screen,
-      // A full-screen program places every row itself.
-      history: buffer.type === "normal" ? [...this.readScrolled(buffer), ...rows].join("").trimEnd() : screen,
+      // A full-screen program places every row itself, and stretches a gap to fill the height.
+      history:
+        buffer.type === "normal"
+          ? [...this.readScrolled(buffer), ...rows].join("").trimEnd()
+          : screen.replace(/\n{8,}/g, "\n\n"),
       beforeCursor: beforeCursor(buffer),
       acceptsPaste: this.emulator.modes.bracketedPasteMode,
     };

@@ -1,6 +1,7 @@
 import type { Agent } from "./agents.ts";
 import { isBorder } from "./boxes.ts";
 import { diffScreens } from "./diff.ts";
+import { findEchoEnd } from "./echo.ts";
 import { formatMessage, showsInputBox } from "./format.ts";
 import { withoutBlankEnds } from "./lines.ts";
 import type { Snapshot } from "./watcher.ts";
@@ -54,9 +55,19 @@ export class Reader {
 
   reply(snapshot: Snapshot): string {
     const { agent } = this.options;
-    const text = diffScreens(this.baseline.history, snapshot.history, agent.headerLines);
+    const text = this.newText(snapshot);
     const removeBox = (lines: readonly string[]) => this.removePrompt(lines, snapshot) ?? agent.removeBox(lines);
     return formatMessage(agent.unknown ? { ...agent, removeBox } : agent, text, this.userMessage).text;
+  }
+
+  private newText({ history }: Snapshot): string {
+    const { headerLines } = this.options.agent;
+    const text = diffScreens(this.baseline.history, history, headerLines);
+    const echoes = (candidate: string) => findEchoEnd(candidate.split("\n"), this.userMessage) !== undefined;
+    if (!headerLines || echoes(text)) return text;
+    // A version that draws no header has the first echo up there.
+    const whole = diffScreens(this.baseline.history, history);
+    return echoes(whole) ? whole : text;
   }
 
   /** A shell's or a REPL's prompt is the last line, with the cursor at its end. A question stays. */

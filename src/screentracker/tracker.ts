@@ -93,9 +93,13 @@ export class Tracker {
   }
 
   /** True once the status is `stable`; false when `ms` have passed or the tracker has closed. */
-  async whenStable(ms: number, signal?: AbortSignal): Promise<boolean> {
-    const closed = () => this.closing.signal.aborted;
-    return (await this.watcher.until(() => closed() || this.status === "stable", ms, signal)) && !closed();
+  whenStable(ms: number, signal?: AbortSignal): Promise<boolean> {
+    return this.when(() => this.status === "stable", ms, signal);
+  }
+
+  /** As `whenStable`, for a screen that has come to rest, whatever it shows. */
+  whenStill(ms: number, signal?: AbortSignal): Promise<boolean> {
+    return this.when(() => this.watcher.still, ms, signal);
   }
 
   /** Sent as soon as the program is ready, unless the restored state says that it has been. */
@@ -143,6 +147,11 @@ export class Tracker {
     this.watcher.look();
     this.watcher.close();
     this.watcher.wake();
+  }
+
+  private async when(holds: () => boolean, ms: number, signal?: AbortSignal): Promise<boolean> {
+    const closed = () => this.closing.signal.aborted;
+    return (await this.watcher.until(() => closed() || holds(), ms, signal)) && !closed();
   }
 
   private update(): void {

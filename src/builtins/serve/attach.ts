@@ -51,7 +51,9 @@ async function mirror(screens: Response, request: Request): Promise<"left" | "en
   const { stdin, stdout } = process;
   let screen = "";
   const draw = () => {
-    const rows = screen
+    // A full-screen program stretches its gaps to a terminal that is far taller than ours.
+    const fitted = screen.split("\n").length > stdout.rows ? screen.replace(/\n{4,}/g, "\n\n") : screen;
+    const rows = fitted
       .split("\n")
       .slice(-stdout.rows)
       .map((row) => truncate(plainText(row), stdout.columns));
