@@ -79,6 +79,9 @@ export class App {
     };
     this.config.onChange = (pluginId) => this.settingChanged(pluginId);
     this.host = createHost(core.registry.createScope("clai", -1), services);
+    this.host.on(topics.contextCuts, ({ tokens }) => {
+      this.contextTokens = tokens ?? this.contextTokens;
+    });
   }
 
   async openSession(reason: "new" | "resume" | "fork", open: () => Conversation): Promise<void> {

@@ -2,7 +2,7 @@ import { unlessAborted } from "../kit/abort.ts";
 import { UsageError } from "../kit/errors.ts";
 import { didYouMean } from "../kit/nearest.ts";
 import { firstWord } from "../kit/shell-words.ts";
-import type { Interrupts, PromptMode } from "../plugins/api/ui.ts";
+import type { Interrupts, Prompt, PromptMode } from "../plugins/api/ui.ts";
 import type { App } from "./app.ts";
 import { shellTopics } from "./shell-topics.ts";
 
@@ -20,12 +20,12 @@ export class Router {
   constructor(private readonly app: App) {}
 
   /** During a turn a prompt steers it, unless `queued`. Everything else waits its turn. */
-  send(line: string, { queued = false } = {}): void {
+  send(line: string, { queued = false, attachments }: { queued?: boolean } & Pick<Prompt, "attachments"> = {}): void {
     const { turns, queue } = this.app;
     if (!line.trim()) return;
     if (turns.active && !queued && this.runIfImmediate(line)) return;
     if (turns.active && !queued && !this.route(line)) turns.steers.push(line);
-    else queue.push({ line, run: (interrupts) => this.run(line, interrupts) });
+    else queue.push({ line, run: (interrupts) => this.run(line, interrupts, attachments) });
   }
 
   /** Runs a line at once if it is a command that may run during a turn. Says whether it was. */
@@ -50,9 +50,15 @@ export class Router {
       .find(({ owner, value }) => dispatcher.guard(owner, "a prompt mode", () => value.claims(line)))?.value;
   }
 
-  private async run(line: string, interrupts: Interrupts): Promise<void> {
+  private async run(line: string, interrupts: Interrupts, attachments: Prompt["attachments"] = []): Promise<void> {
+    const { turns } = this.app;
     const route = this.route(line);
-    await (route ? route(interrupts) : this.app.turns.run({ text: line }, interrupts));
+    if (!route) return turns.run({ text: line, attachments }, interrupts);
+    const returned: Partial<Prompt> = Object(await route(interrupts));
+    if (typeof returned.text !== "string") return;
+    const prompt = { text: returned.text, attachments: [...(returned.attachments ?? []), ...attachments] };
+    if (turns.active) turns.submit(prompt);
+    else await turns.run({ ...prompt, shown: true }, interrupts);
   }
 
   private route(line: string): Route {
@@ -62,7 +68,7 @@ export class Router {
       dispatcher.emit(shellTopics.lines, { text: line, startsTurn: false });
       this.running++;
       try {
-        await unlessAborted(run(interrupts), interrupts.forced);
+        return await unlessAborted(run(interrupts), interrupts.forced);
       } finally {
         this.running--;
       }

@@ -52,8 +52,10 @@ export function createSession(app: App): Session {
     rewind(id) {
       betweenTurns("rewind");
       app.conversation.rewind(id);
-      app.contextTokens = estimateTokens(app.conversation);
       app.core.dispatcher.emit(topics.rewinds, { id });
+      const { cut = 0, kept = [], summaryTokens = 0 } = app.core.dispatcher.last(topics.contextCuts) ?? {};
+      const messages = app.conversation.messages.filter((message) => message.id > cut || kept.includes(message.id));
+      app.contextTokens = summaryTokens + estimateTokens({ messages });
     },
     quit: () => app.onQuit(),
   };

@@ -2,8 +2,8 @@ import { onAbort, unlessAborted } from "../kit/abort.ts";
 import { messageOf } from "../kit/errors.ts";
 import { formatBytes } from "../kit/format.ts";
 import type { RunResult } from "../plugins/api/agent.ts";
-import { type ContentPart, userMessage } from "../plugins/api/messages.ts";
-import type { Interrupts } from "../plugins/api/ui.ts";
+import { userMessage } from "../plugins/api/messages.ts";
+import type { Interrupts, Prompt } from "../plugins/api/ui.ts";
 import { admit } from "./agent/admit.ts";
 import { Stop } from "./agent/run-context.ts";
 import type { App } from "./app.ts";
@@ -12,10 +12,8 @@ import { shellTopics } from "./shell-topics.ts";
 
 export const MAX_PROMPT_CHARACTERS = 10 * 1024 * 1024;
 
-interface Prompt {
-  readonly text: string;
-  readonly attachments?: readonly ContentPart[];
-}
+/** `shown` says that the line which it came from is on screen already. */
+type Entering = Prompt & { readonly shown?: boolean };
 
 /** The user's turns, and the steers and notes that reach one in flight. */
 export class Turns {
@@ -43,7 +41,7 @@ export class Turns {
   }
 
   /** Without a prompt, the turn answers the notes that are waiting. */
-  async run(prompt: Prompt | undefined, { signal, forced }: Interrupts): Promise<void> {
+  async run(prompt: Entering | undefined, { signal, forced }: Interrupts): Promise<void> {
     const { core, conversation } = this.app;
     const started = performance.now();
     const turn = new AbortController();
@@ -74,7 +72,7 @@ export class Turns {
     conversation.releaseUnread();
   }
 
-  private async converse(prompt: Prompt | undefined, signal: AbortSignal, forced: AbortSignal): Promise<RunResult> {
+  private async converse(prompt: Entering | undefined, signal: AbortSignal, forced: AbortSignal): Promise<RunResult> {
     const { agent, conversation, loader, models, instructions } = this.app;
     if (prompt)
       await this.enter(
@@ -97,14 +95,14 @@ export class Turns {
   }
 
   /** The one place where `turn_start` fires. */
-  private async enter(prompt: Prompt, steered: boolean, signal: AbortSignal, obstacle?: () => string | undefined) {
+  private async enter(prompt: Entering, steered: boolean, signal: AbortSignal, obstacle?: () => string | undefined) {
     const { dispatcher } = this.app.core;
     if (prompt.text.length > MAX_PROMPT_CHARACTERS) {
       throw new Error(
         `The prompt is over ${formatBytes(MAX_PROMPT_CHARACTERS)}. Save it as a file and name that instead.`,
       );
     }
-    dispatcher.emit(shellTopics.lines, { text: prompt.text, startsTurn: !steered });
+    dispatcher.emit(shellTopics.lines, { text: prompt.shown ? undefined : prompt.text, startsTurn: !steered });
     const blocked = obstacle?.();
     if (blocked) throw new Error(blocked);
     const fields = { text: prompt.text, attachments: [...(prompt.attachments ?? [])], steered, signal };

@@ -28,6 +28,7 @@ export function createHost(scope: Scope, services: Services, declaredSettings: J
     signal,
     paths,
     env,
+    claiCommand: [process.execPath, join(paths.install, "dist", "clai.cjs"), "--cfg", paths.config],
     roots: alive(services.roots),
     session: alive(services.session),
     config: alive(services.config),

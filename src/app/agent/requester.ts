@@ -50,7 +50,7 @@ export class Requester {
       const fields = { ...prepared, run, messages: [...history.messages] };
       const { event, refusal } = await unlessAborted(dispatcher.fire("before_model_request", fields), run.signal);
       if (refusal) throw new Stop(refusal);
-      const request = { ...prepared, system: event.system, messages: event.messages };
+      const request = { ...prepared, system: event.system, tools: event.tools, messages: event.messages };
       try {
         return await this.sendWithRetries(context, request);
       } catch (error) {

@@ -60,8 +60,7 @@ async function converse(app: App, report: Report, text: string, attachments: rea
     await start(app);
     if (registry.all("judge").length === 0 && registry.all("tool").length > 0)
       report.note("clai: no gate: tools run without approval.");
-    if (attachments.length > 0) app.session.submit(text, attachments);
-    else app.router.send(text);
+    app.router.send(text, { attachments });
     await app.settled();
   };
   await Promise.race([work(), signalled]);

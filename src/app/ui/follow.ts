@@ -43,7 +43,7 @@ export function follow({ host }: App, ui: TerminalFrontend, live: LiveRegion): v
   );
   host.on(shellTopics.lines, ({ text, startsTurn }) => {
     if (startsTurn) transcript.turn++;
-    ui.print(text, { kind: "user" });
+    if (text !== undefined) ui.print(text, { kind: "user" });
   });
   host.on(topics.textDeltas, ({ run, kind, text }) => {
     if (run.kind === "turn") transcript.stream(kind, text);

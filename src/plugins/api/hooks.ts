@@ -38,7 +38,8 @@ export interface Hooks {
   before_model_request: Cancellable & {
     readonly run: Run;
     readonly model: ModelInfo;
-    readonly tools: readonly ToolSpec[];
+    /** As the model sees them. To withhold a tool, use `prepare_tools`. */
+    tools: readonly ToolSpec[];
     system: string;
     /** For this request alone. The stored conversation does not change. */
     messages: Message[];

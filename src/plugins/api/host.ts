@@ -6,7 +6,7 @@ import type { Json } from "./messages.ts";
 import type { Child, FetchOptions, Offer, Paths, Roots, SpawnOptions } from "./system.ts";
 import type { Awaitable, Capability, Tool, ToolSpec } from "./tools.ts";
 import type { Topic } from "./topics.ts";
-import type { Completion, Interrupts, Renderer, Ui, Undo } from "./ui.ts";
+import type { Completion, Interrupts, LineResult, Renderer, Ui, Undo } from "./ui.ts";
 import type { FullScreenControl, FullScreenView } from "./view.ts";
 
 export const API_VERSION = 1;
@@ -21,7 +21,7 @@ export interface Command {
   /** Runs at once during a turn, instead of waiting for its end. */
   readonly duringTurn?: boolean;
   complete?(args: string): Awaitable<readonly (string | Completion)[]>;
-  run(args: string, interrupts: Interrupts): Awaitable<void>;
+  run(args: string, interrupts: Interrupts): LineResult;
 }
 
 /** Runs `clai NAME …` for a subcommand that the plugin declares, and returns the exit code. */
@@ -99,6 +99,8 @@ export interface PluginHost {
   log(...parts: unknown[]): void;
   /** The plugin's own folder, made on first use. */
   readonly dataDir: string;
+  /** The program and arguments that start this clai again, with the same config folder. */
+  readonly claiCommand: readonly [string, ...string[]];
   readonly roots: Roots;
   readonly paths: Paths;
   readonly env: Readonly<Record<string, string | undefined>>;

@@ -53,6 +53,19 @@ export const topics = {
   model: topic("model", z.custom<ModelInfo>(), RETAINED),
   /** The conversation's head moved, and session state with it. */
   rewinds: topic("rewind", z.custom<{ id: number }>()),
+  /** The model is no longer sent the messages up to the id `cut`, but for those `kept`. `tokens` is the size now, where known. */
+  contextCuts: topic(
+    "context_cut",
+    shape(() =>
+      z.object({
+        cut: z.number(),
+        kept: z.array(z.number()),
+        summaryTokens: z.number(),
+        tokens: z.number().optional(),
+      }),
+    ),
+    RETAINED,
+  ),
   /** A plugin loaded, or failed to. */
   loads: topic("plugin_load", z.custom<{ id: string; error?: string }>()),
   /** A dialog opened or closed. */

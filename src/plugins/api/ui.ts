@@ -1,5 +1,6 @@
 import type { Theme } from "../../theme.ts";
 import type { Dialogs } from "./dialogs.ts";
+import type { ContentPart } from "./messages.ts";
 import type { Awaitable } from "./tools.ts";
 import type { Topic } from "./topics.ts";
 import type { Block, BlockKind, Key, Mouse, Row, View } from "./view.ts";
@@ -12,6 +13,14 @@ export interface Interrupts {
   readonly signal: AbortSignal;
   readonly forced: AbortSignal;
 }
+
+export interface Prompt {
+  readonly text: string;
+  readonly attachments?: readonly ContentPart[];
+}
+
+/** A command or a mode that returns a prompt becomes that turn. */
+export type LineResult = Awaitable<void> | Awaitable<Prompt | undefined>;
 
 export interface KeyBinding {
   /** The name under which the `keys` setting rebinds it. */
@@ -49,7 +58,7 @@ export interface PromptMode {
   readonly mark?: string;
   /** When false, enter adds a line instead of sending. */
   isComplete?(line: string): Awaitable<boolean>;
-  run(line: string, interrupts: Interrupts): Awaitable<void>;
+  run(line: string, interrupts: Interrupts): LineResult;
 }
 
 export interface BlockOptions {
