@@ -1,5 +1,6 @@
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Json, type JsonObject, messageOf, type PluginHost, readTextFile } from "clai";
+import { parse } from "yaml";
 
 const MAX_BYTES = 64 * 1024 * 1024;
 const MAX_DOCUMENTS = 200;
@@ -70,7 +71,6 @@ export class Documents {
     try {
       return record(JSON.parse(source));
     } catch {
-      const { parse } = await import("yaml");
       return record(parse(source, { logLevel: "error", merge: true, uniqueKeys: false }));
     }
   }

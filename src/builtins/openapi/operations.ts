@@ -17,6 +17,14 @@ export interface Parameter {
   readonly deep?: boolean;
 }
 
+export interface Body {
+  readonly mediaType: string;
+  readonly required: boolean;
+  readonly schema: Json | undefined;
+  /** The fields of a form that go as files. */
+  readonly files?: readonly string[];
+}
+
 /** One operation, whichever format described it. */
 export interface Operation {
   readonly id: string;
@@ -26,7 +34,7 @@ export interface Operation {
   readonly server: string;
   readonly path: string;
   readonly parameters: readonly Parameter[];
-  readonly body?: { readonly mediaType: string; readonly required: boolean; readonly schema: Json | undefined };
+  readonly body?: Body;
   /** How the description says that a key is sent. */
   readonly security?: JsonObject;
 }
@@ -59,7 +67,7 @@ export function openApiOperations(root: JsonObject, documents: Documents): Opera
           .map((one) => toParameter(one, root)),
         body: root.swagger
           ? swaggerBody(parameters, list(own.consumes ?? root.consumes).map(text))
-          : requestBody(documents.resolve(own.requestBody)),
+          : requestBody(documents.resolve(own.requestBody), documents),
         security: documents.resolve(scheme ? schemes[scheme] : Object.values(schemes)[0]),
       };
     });
@@ -96,14 +104,17 @@ function swaggerServer(root: JsonObject, source: URL): string {
   return `${host && `${scheme}://${host}`}${text(root.basePath) || "/"}`;
 }
 
-function requestBody({ content, required }: JsonObject): Operation["body"] {
+function requestBody({ content, required }: JsonObject, documents: Documents): Body | undefined {
   const types = Object.keys(record(content));
   const mediaType = types.find((type) => type.includes("json")) ?? types[0];
   if (!mediaType) return undefined;
-  return { mediaType, required: required === true, schema: record(record(content)[mediaType]).schema };
+  const { schema } = record(record(content)[mediaType]);
+  const fields = Object.entries(record(documents.resolve(schema).properties));
+  const files = fields.filter(([, field]) => record(field).format === "binary").map(([name]) => name);
+  return { mediaType, required: required === true, schema, files };
 }
 
-function swaggerBody(parameters: readonly JsonObject[], types: readonly string[]): Operation["body"] {
+function swaggerBody(parameters: readonly JsonObject[], types: readonly string[]): Body | undefined {
   const body = parameters.find((one) => one.in === "body");
   if (body) {
     const mediaType = types.find((type) => type.includes("json")) ?? types[0] ?? "application/json";
@@ -115,6 +126,7 @@ function swaggerBody(parameters: readonly JsonObject[], types: readonly string[]
   return {
     mediaType: types.find((type) => type.includes("form")) ?? "application/x-www-form-urlencoded",
     required: required.length > 0,
+    files: fields.filter((one) => one.type === "file").map((one) => text(one.name)),
     schema: { type: "object", required, properties: Object.fromEntries(fields.map((one) => [one.name, one])) },
   };
 }

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "clai";
 import { record } from "./documents.ts";
-import type { Operation, Parameter } from "./operations.ts";
+import type { Body, Operation, Parameter } from "./operations.ts";
 
 export interface ApiRequest {
   readonly url: URL;
@@ -38,7 +38,7 @@ export function buildRequest(
   const request = { url, method: operation.method, headers };
   if (!operation.body || input.body === undefined) return request;
   const { mediaType } = operation.body;
-  const body = encodeBody(mediaType, input.body);
+  const body = encodeBody(operation.body, input.body);
   if (typeof body === "string") headers["content-type"] = mediaType.includes("*") ? "application/json" : mediaType;
   return { ...request, body };
 }
@@ -63,11 +63,11 @@ function queryPairs(
   );
 }
 
-function encodeBody(mediaType: string, body: Json): string | FormData {
+function encodeBody({ mediaType, files = [] }: Body, body: Json): string | FormData {
   if (!/form-(data|urlencoded)/.test(mediaType)) return mediaType.includes("json") ? JSON.stringify(body) : plain(body);
   const pairs = Object.entries(record(body)).flatMap(([name, value = null]) => queryPairs({ name, deep: true }, value));
   if (mediaType.includes("urlencoded")) return new URLSearchParams(pairs).toString();
   const form = new FormData();
-  for (const [name, value] of pairs) form.append(name, value);
+  for (const [name, value] of pairs) form.append(name, files.includes(name) ? new File([value], name) : value);
   return form;
 }

@@ -1,31 +1,13 @@
-import {
-  anySignal,
-  clip,
-  formatBytes,
-  type JsonObject,
-  oneLine,
-  type PluginHost,
-  readableText,
-  type Tool,
-  type ToolCall,
-  type ToolReturn,
-  tool,
-} from "clai";
-import type { Credentials } from "./credentials.ts";
+import { anySignal, type JsonObject, oneLine, type Tool, tool } from "clai";
 import { discoveryOperations } from "./discovery.ts";
 import { Documents, record, text } from "./documents.ts";
 import { type Operation, openApiOperations, type Parameter } from "./operations.ts";
-import { type ApiRequest, buildRequest } from "./request.ts";
+import { buildRequest } from "./request.ts";
 import { toolSchema } from "./schema.ts";
+import { type Sender, send } from "./send.ts";
 import type { Spec } from "./settings.ts";
 
-const MAX_RESPONSE_BYTES = 10 * 1024 * 1024;
-const SHOWN_HEADERS = ["location", "link", "etag", "retry-after", "operation-location", "azure-asyncoperation"];
-
-export interface Context {
-  readonly host: PluginHost;
-  readonly credentials: Credentials;
-  readonly timeoutMs: number;
+export interface Context extends Sender {
   /** The tool names that are taken. */
   readonly names: Set<string>;
 }
@@ -97,39 +79,6 @@ function operationTool(context: Context, name: string, operation: Operation, doc
     effects: (input) => [{ kind: "network", url: request(input).url.href }],
     execute: (input, call) => send(context, request(input), security, call),
   });
-}
-
-async function send(
-  { host, credentials, timeoutMs }: Context,
-  request: ApiRequest,
-  security: JsonObject | undefined,
-  call: ToolCall,
-): Promise<ToolReturn> {
-  credentials.sign(request, security);
-  const { url, ...options } = request;
-  const signal = anySignal(call.signal, AbortSignal.timeout(timeoutMs));
-  // A redirect is reported and not followed: the gate passed this URL alone.
-  const response = await host.fetch(url, { ...options, signal, redirect: "manual", maxBytes: MAX_RESPONSE_BYTES });
-  const bytes = Buffer.from(await response.arrayBuffer());
-  const status = `${response.status} ${response.statusText}`.trim();
-  const headers = [...response.headers].filter(([name]) => SHOWN_HEADERS.includes(name)).map((pair) => pair.join(": "));
-  const body = readableText(bytes) ?? `[${formatBytes(bytes.length)} of ${response.headers.get("content-type")}]`;
-  return {
-    // Hidden before it is clipped, or half a credential could be left at the cut.
-    content: clip(credentials.hide([status, ...headers, "", compact(body)].join("\n").trimEnd()), call.outputLimit),
-    isError: response.status >= 400,
-    outcome: String(response.status),
-  };
-}
-
-/** JSON without its indentation, and with one spelling of each string. Numbers keep all their digits. */
-function compact(body: string): string {
-  try {
-    JSON.parse(body);
-    return body.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\s+/g, (token) => token.trim() && JSON.stringify(JSON.parse(token)));
-  } catch {
-    return body;
-  }
 }
 
 function snakeCase(name: string): string {
