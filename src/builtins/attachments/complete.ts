@@ -1,4 +1,5 @@
 import { readdir } from "node:fs/promises";
+import { setImmediate as nextTick } from "node:timers/promises";
 import type { Completion, PluginHost } from "clai";
 import { FileIndex } from "./file-index.ts";
 
@@ -9,6 +10,7 @@ const SPELT_OUT = /^(\/|~\/|\.\.?\/)/;
 /** What follows `@`: the entries of the folder typed so far, then fuzzy matches from all the open folders. */
 export class PathCompleter {
   private readonly index: FileIndex;
+  private requests = 0;
 
   constructor(private readonly host: PluginHost) {
     this.index = new FileIndex(host);
@@ -17,6 +19,10 @@ export class PathCompleter {
   async complete(typed: string): Promise<Completion[]> {
     // A bare `@` starts the listing, which is then ready for the first letter.
     if (!typed) this.index.refresh();
+    // Of keys that arrive together, only the last is worth a search.
+    const request = ++this.requests;
+    await nextTick();
+    if (request !== this.requests) return [];
     const entries = await this.entries(typed);
     const searches = typed && !SPELT_OUT.test(typed) && !(typed.endsWith("/") && entries.length > 0);
     const paths = new Set([...entries, ...(searches ? await this.index.search(typed, OFFERED) : [])]);

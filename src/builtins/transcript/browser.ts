@@ -110,7 +110,7 @@ export class Browser implements FullScreenView {
     const { cursor, viewport } = this;
     viewport.scroll(rows);
     if (viewport.following) return this.follow();
-    const places = viewport.visible();
+    const places = viewport.visible().filter(({ block, row }) => row < viewport.rowsOf(block).length);
     this.chosen = places.some(({ block }) => block === cursor) ? cursor : places.at(rows < 0 ? -1 : 0)?.block;
   }
 

@@ -1,0 +1,61 @@
+import { expect, test } from "vitest";
+import { isAlive, modelServer, sandbox, shell } from "../support/index.js";
+
+const start = () => shell({ builtIns: ["bang", "approvals"], answers: [], replies: ["ok"] });
+
+test("the model never sees !command or its output, and sees both of !!command", async () => {
+  const clai = await start();
+  await clai.send("!echo private-$((1+1))");
+  await clai.send("!!echo public-$((2+2)); exit 3");
+  await clai.send("hello");
+  const sent = JSON.stringify(clai.requests[0].prompt);
+  expect(sent).not.toContain("private");
+  expect(sent).toMatch(/exit code 3.*echo public-\$.*public-4/);
+  expect(sent).toContain("typing !COMMAND");
+  expect(clai.printed).toEqual(["│ private-2", "· exit code 0", "│ public-4", "× exit code 3 · shared with the model"]);
+  expect(clai.questions).toEqual([]);
+});
+
+test("with no terminal there is no instruction, and a prompt is never run", async () => {
+  const [box, server] = [sandbox(), await modelServer(["ok"])];
+  await box.run([...server.args(), "-p", "-"], { stdin: "!touch made" });
+  expect(box.exists("made")).toBe(false);
+  expect(JSON.stringify(server.requests[0].body)).not.toContain("!COMMAND");
+});
+
+test("stdin is empty, both streams keep their order, and control sequences stay out", async () => {
+  const clai = await start();
+  await clai.send(String.raw`!cat; echo a; echo b >/dev/stderr; printf 'c\033]2;title\007\033[2J\n'; basename "$PWD"`);
+  expect(clai.host.ui.blocks[0].data.text).toBe("a\nb\nc\nproject");
+});
+
+test("a flood keeps its two ends", async () => {
+  const clai = await start();
+  await clai.send("!seq 1 500000");
+  const lines = clai.printed[0].split("\n");
+  expect([lines.length, lines[0], lines.at(-1)]).toEqual([201, "│ 1", "│ 500000"]);
+  expect(clai.host.ui.blocks[0].source.length).toBeLessThan(101_000);
+});
+
+test("a child left in the background does not hold the prompt, and ends with clai", async () => {
+  const clai = await start();
+  await clai.send("!sleep 600 & echo $!");
+  const pid = clai.printed[0].slice(2);
+  expect(isAlive(pid)).toBe(true);
+  await clai.close();
+  await expect.poll(() => isAlive(pid)).toBe(false);
+});
+
+test("the first ctrl+c interrupts the command's group, and the next kills it", async () => {
+  const box = sandbox();
+  const clai = await box.shell((await modelServer()).args());
+  clai.send(`!trap 'echo got-$((1+1))' INT; echo $$ >pid; echo up-$((1+1)); while :; do sleep 0.1; done`);
+  await clai.waitFor("up-2");
+  clai.press("ctrl+c");
+  await clai.waitFor("got-2");
+  expect(isAlive(box.read("pid"))).toBe(true);
+  clai.press("ctrl+c");
+  await clai.waitFor("· stopped");
+  await clai.idle();
+  expect(isAlive(box.read("pid"))).toBe(false);
+});
