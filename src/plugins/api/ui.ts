@@ -20,7 +20,8 @@ export interface Prompt {
 }
 
 /** A command or a mode that returns a prompt becomes that turn. */
-export type LineResult = Awaitable<void> | Awaitable<Prompt | undefined>;
+// biome-ignore lint/suspicious/noConfusingVoidType: most commands end in a call that returns void.
+export type LineResult = Awaitable<Prompt | void>;
 
 export interface KeyBinding {
   /** The name under which the `keys` setting rebinds it. */
