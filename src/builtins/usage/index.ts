@@ -1,1 +1,68 @@
-export function activate(): void {}
+import { type Message, type PluginHost, topic, topics, type UsageRecord, z } from "clai";
+import { billFor, costOf, formatBill, formatDollars } from "./cost.ts";
+import type { Sighting } from "./window-report.ts";
+
+const compactions = topic("compaction", z.custom<NonNullable<Sighting["compaction"]>>(), { retained: true });
+
+export function activate(host: PluginHost): void {
+  const { max_cost } = host.settings(
+    z.object({ max_cost: z.number().min(0).optional().describe("Stop once this clai has spent this many US dollars") }),
+  );
+  limitSpending(host, max_cost);
+  showCost(host);
+
+  const seen: Sighting = {};
+  host.on(compactions, (compaction) => {
+    seen.compaction = compaction;
+  });
+  host.on("before_model_request", ({ run, tools, messages }) => {
+    if (run.kind === "turn") seen.request = { tools, added: messages.filter(({ id }: Message) => id === undefined) };
+  });
+  host.on("session_start", () => {
+    seen.request = undefined;
+  });
+
+  const report = (name: string, description: string, lines: () => Promise<string[]>) =>
+    host.commands.register({
+      name,
+      description,
+      duringTurn: true,
+      run: async () => host.ui.print((await lines()).join("\n")),
+    });
+  const spending = () => import("./spending-report.ts");
+  report("usage", "Tokens and cost by model and purpose", async () => (await spending()).usageReport(host));
+  report("cost", "What this session has cost", async () => (await spending()).costReport(host, max_cost));
+  report("context", "What fills the window", async () => (await import("./window-report.ts")).windowReport(host, seen));
+}
+
+function limitSpending(host: PluginHost, limit: number | undefined): void {
+  // Process state, so that neither a reload nor a new session starts the count again.
+  const spent = host.state("spent", "process", z.number().default(0));
+  host.on(topics.usage, (record) => spent.set(spent.get() + (costOf(record) ?? 0)));
+  if (limit === undefined) return;
+  host.on("before_model_request", ({ model, cancel }) => {
+    if (!model.price) {
+      cancel(
+        `The price of ${model.id} is unknown, so --max-cost cannot be kept. Give its price in the setting providers.${model.provider}, or drop the limit.`,
+      );
+    } else if (spent.get() >= limit && model.price.input + model.price.output > 0) {
+      cancel(
+        `Stopped after spending ${formatDollars(spent.get())}: the limit is ${formatDollars(limit)} (--max-cost).`,
+      );
+    }
+  });
+}
+
+function showCost(host: PluginHost): void {
+  // Chips are drawn every frame, and the records change once a request.
+  let drawn: { records: readonly UsageRecord[]; count: number; text: string | undefined } | undefined;
+  host.ui.chip(() => {
+    const records = host.session.usage;
+    if (drawn?.records !== records || drawn.count !== records.length) {
+      const bill = billFor(records);
+      const text = bill.dollars > 0 ? formatBill(bill) : bill.unpriced > 0 ? "cost unknown" : undefined;
+      drawn = { records, count: records.length, text };
+    }
+    return drawn.text;
+  });
+}

@@ -1,0 +1,169 @@
+import {
+  estimateTokens,
+  formatCount,
+  type Hooks,
+  type PluginHost,
+  type Run,
+  type State,
+  topic,
+  topics,
+  UsageError,
+  z,
+} from "clai";
+import type { Order, Request } from "./compact.ts";
+import { applyCut, type Cut, cutSchema, preface } from "./cut.ts";
+import { Meter } from "./meter.ts";
+import type { Settings } from "./settings.ts";
+
+const compactions = topic(
+  "compaction",
+  z.custom<{ cut: number; kept: number[]; summaryTokens: number; tokens?: number }>(),
+  { retained: true },
+);
+
+/** One list of messages: the user's conversation, or a sub-agent's. */
+interface Thread {
+  readonly cut: State<Cut | undefined>;
+  /** Our estimate of the latest request. */
+  sent?: number;
+  /** What the server counted in that request beyond our scaled estimate. */
+  excess?: number;
+  /** The server refused this step as too large. */
+  overflowed?: boolean;
+  /** The share of the window in use, while that is over the threshold after all. */
+  over?: number;
+}
+
+/** Checks the size of each request, and keeps each thread's cut. */
+export class Compactor {
+  readonly meter: Meter;
+  private main: Thread;
+  private readonly subagents = new WeakMap<Run, Thread>();
+  private working = 0;
+
+  constructor(
+    readonly host: PluginHost,
+    readonly settings: Settings,
+  ) {
+    this.meter = new Meter(settings);
+    this.main = { cut: host.state("cut", "session", cutSchema) };
+  }
+
+  get status(): string | undefined {
+    if (this.working > 0) return "compacting…";
+    return this.main.over === undefined ? undefined : `window ${Math.round(this.main.over * 100)}% full`;
+  }
+
+  /** The conversation is another, or its head moved. */
+  reset(): void {
+    this.main = { cut: this.main.cut };
+    this.announce();
+  }
+
+  /** A turn that ended on an overflow has had its retry; the next has one of its own. */
+  runEnded(run: Run): void {
+    this.thread(run).overflowed = false;
+  }
+
+  async beforeRequest(event: Hooks["before_model_request"]): Promise<void> {
+    const thread = this.thread(event.run);
+    const { window, threshold, ceiling } = this.meter.limits(event.model);
+    const needed = thread.overflowed || this.size(event, thread) + (thread.excess ?? 0) > threshold;
+    const order = { cause: thread.overflowed ? "overflow" : "size", signal: event.run.signal } as const;
+    const changed = needed && (await this.compact(event, thread, order));
+
+    event.messages = [...applyCut(event.messages, thread.cut.get())];
+    thread.sent = estimateTokens({ system: event.system, tools: event.tools }) + this.meter.estimate(event.messages);
+    const size = thread.sent * this.meter.scale(event.model.id);
+    const warned = thread.over !== undefined;
+    thread.over = size > threshold ? size / window : undefined;
+    const hopeless = size > ceiling || (thread.overflowed && !changed);
+    if (!hopeless && (warned || thread.over === undefined)) return;
+
+    const causes = (await import("./compact.ts")).whatFills(this, event);
+    const amount = `about ${formatCount(size)} tokens${ceiling < Infinity ? ` for a window of ${formatCount(ceiling)}` : ""}`;
+    if (hopeless) return event.cancel(`The request does not fit, and compaction cannot help: ${amount}. ${causes}`);
+    const message = `Compaction cannot get the request under its threshold: ${amount}. ${causes}`;
+    this.host.emit(topics.problems, { level: "warning", message });
+  }
+
+  afterRequest({ run, usage }: Hooks["after_model_request"]): void {
+    const thread = this.thread(run);
+    thread.overflowed = false;
+    if (!thread.sent) return;
+    this.meter.accepted(usage.model, thread.sent, usage.estimated ? undefined : usage.inputTokens);
+    thread.excess = usage.estimated ? 0 : Math.max(0, usage.inputTokens - thread.sent * this.meter.scale(usage.model));
+  }
+
+  afterOverflow({ run, model, error, retry }: Hooks["model_request_error"]): void {
+    const thread = this.thread(run);
+    if (!thread.sent) return;
+    this.meter.refused(model, thread.sent, error.details.limit);
+    if (!thread.overflowed) retry();
+    thread.overflowed = true;
+  }
+
+  /** `/compact`. */
+  async command(focus: string, signal: AbortSignal): Promise<void> {
+    const { session, ui } = this.host;
+    if (!session.model) throw new UsageError("Choose a model first, with /model.");
+    const { instructions, tools } = this.host.inspect();
+    const request = {
+      model: session.model,
+      system: instructions.map(({ text }) => text).join("\n\n"),
+      tools: tools.flatMap(({ tool, spec }) => (tool.deferred ? [] : [spec])),
+      messages: session.messages,
+    };
+    if (!(await this.compact(request, this.main, { cause: "command", focus, signal })))
+      ui.print("There is nothing to compact yet.");
+    else if (this.size(request, this.main) <= this.meter.limits(request.model).threshold) this.main.over = undefined;
+  }
+
+  private async compact(request: Request, thread: Thread, order: Order): Promise<boolean> {
+    const before = this.size(request, thread) + (thread.excess ?? 0);
+    const { compact } = await import("./compact.ts");
+    this.working++;
+    this.host.ui.redraw();
+    const cut = await compact(this, request, thread.cut.get(), order).finally(() => {
+      this.working--;
+      this.host.ui.redraw();
+    });
+    order.signal.throwIfAborted();
+    if (!cut) return false;
+    thread.cut.set(cut);
+    thread.excess = 0;
+    if (thread !== this.main) return true;
+    const after = Math.round(this.size(request, thread));
+    this.announce(after);
+    this.host.ui.print(`Compacted the conversation from about ${formatCount(before)} to ${formatCount(after)} tokens.`);
+    return true;
+  }
+
+  private size({ model, system, tools, messages }: Request, thread: Thread): number {
+    const estimate = estimateTokens({ system, tools }) + this.meter.estimate(applyCut(messages, thread.cut.get()));
+    return estimate * this.meter.scale(model.id);
+  }
+
+  private announce(tokens?: number): void {
+    const cut = this.main.cut.get();
+    const summaryTokens = cut ? this.meter.estimate(preface(cut)) : 0;
+    this.host.emit(compactions, { cut: cut?.through ?? 0, kept: cut?.kept ?? [], summaryTokens, tokens });
+  }
+
+  private thread(run: Run): Thread {
+    if (run.kind === "turn") return this.main;
+    const thread = this.subagents.get(run) ?? { cut: inMemory() };
+    this.subagents.set(run, thread);
+    return thread;
+  }
+}
+
+function inMemory(): Thread["cut"] {
+  let cut: Cut | undefined;
+  return {
+    get: () => cut,
+    set(next) {
+      cut = next;
+    },
+  };
+}

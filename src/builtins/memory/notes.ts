@@ -1,0 +1,62 @@
+import { type PluginHost, UsageError, z } from "clai";
+
+const LONGEST_NOTE = 2000;
+
+/** The project's notes. Each change reads them afresh, since another clai may have changed them. */
+export class Notes {
+  /** Fixed for the session, so that a new note does not spoil the provider's cache. */
+  instructions: string | undefined;
+  private readonly stored;
+
+  constructor(
+    private readonly host: PluginHost,
+    private readonly learned: boolean,
+  ) {
+    this.stored = host.state("notes", "project", z.array(z.string()).default([]));
+  }
+
+  get all(): readonly string[] {
+    return this.stored.get();
+  }
+
+  /** Puts the notes as they are now into the system message. */
+  brief(): void {
+    const lines = this.learned ? this.all.map((note) => `- ${note}`) : [];
+    this.instructions = lines.length > 0 ? `The user's notes for this project:\n${lines.join("\n")}` : undefined;
+  }
+
+  /** False when it is there already. */
+  add(text: string): boolean {
+    const note = checked(text);
+    if (this.all.includes(note)) return false;
+    this.save([...this.all, note], `The user added a note for this project: ${note}`);
+    return true;
+  }
+
+  replace(old: string, text: string): void {
+    const note = checked(text);
+    if (note === old) return;
+    const notes = new Set([...this.all.map((other) => (other === old ? note : other)), note]);
+    this.save([...notes], this.learned ? `The user changed the note "${old}" to: ${note}` : undefined);
+  }
+
+  forget(note: string): void {
+    const others = this.all.filter((other) => other !== note);
+    this.save(others, this.learned ? `The user withdrew this note: ${note}` : undefined);
+  }
+
+  private save(notes: string[], news: string | undefined): void {
+    const { session } = this.host;
+    this.stored.set(notes);
+    if (this.learned && session.messages.length === 0) this.brief();
+    else if (news) session.note(news);
+  }
+}
+
+function checked(text: string): string {
+  const note = text.replace(/\s*\n\s*/g, " ").trim();
+  if (!note) throw new UsageError("A note needs some text, as in: #note run the tests with make check");
+  if (note.length > LONGEST_NOTE)
+    throw new UsageError(`A note holds at most ${LONGEST_NOTE} characters. Put longer instructions in AGENTS.md.`);
+  return note;
+}

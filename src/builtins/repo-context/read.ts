@@ -1,0 +1,62 @@
+import { statSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
+import { isInside, messageOf, type PluginHost, readTextFile, topics } from "clai";
+import type { Source } from "./files.ts";
+
+const CODE = /^ *(`{3,}|~{3,}).*?(?:^ *\1|(?![\s\S]))|`[^`\n]*`/gms;
+const IMPORT = /(?<=^|[\s(])@(?:"([^"\n]+)"|(\S*[^\s.,;:!?)]))/g;
+
+/** The files, each followed by what it imports, and each once. One that cannot be read is named, and the rest load. */
+export async function readSources(host: PluginHost, files: readonly string[]): Promise<Source[]> {
+  const { roots, paths, gate } = host;
+  const sources: Source[] = [];
+  const seen = new Set<string>();
+  const warn = (error: unknown) => host.emit(topics.problems, { level: "warning", message: messageOf(error) });
+
+  /** `own` is a folder outside the roots from which imports are fine too. */
+  const read = async (path: string, own?: string): Promise<void> => {
+    if (seen.has(path)) return;
+    seen.add(path);
+    const text = readTextFile(path)?.trim();
+    if (!text) return;
+    sources.push({ path, text });
+    for (const [, quoted, bare = ""] of text.replace(CODE, "").matchAll(IMPORT))
+      await follow(quoted ?? bare, path, own).catch(warn);
+  };
+
+  const follow = async (name: string, from: string, own?: string): Promise<void> => {
+    const path = existingFile(host, isAbsolute(name) || name.startsWith("~/") ? name : join(dirname(from), name));
+    const refusal = (why: string) => new Error(`${roots.display(from)} imports @${name}, which ${why}.`);
+    // Most words after an @ are people or packages.
+    if (!path && name.endsWith(".md")) throw refusal("does not exist");
+    if (!path) return;
+    if (!roots.contains(path) && !(own && isInside(path, own)))
+      throw refusal("is left out, as it is outside the open folders (see --root)");
+    if (roots.contains(path) && (await gate.check({ kind: "read", path })) !== "allow")
+      throw refusal("is left out, as the agent may not read it without asking");
+    await read(path, own);
+  };
+
+  const start = async (file: string): Promise<void> => {
+    const path = roots.real(file);
+    if (dirname(file) === paths.config) return read(path, dirname(path));
+    // A cloned repository must not get at other files through a link.
+    if (!isInside(path, roots.project) && !roots.contains(path))
+      throw new Error(`${roots.display(file)} is left out: it is a link to ${path}, outside the project.`);
+    if (path !== file && !path.endsWith(".md") && (await gate.check({ kind: "read", path })) !== "allow")
+      throw new Error(`${roots.display(file)} is left out: it is a link to ${path}, which the agent may not read.`);
+    await read(path);
+  };
+
+  for (const file of files) await start(file).catch(warn);
+  return sources;
+}
+
+function existingFile({ roots }: PluginHost, path: string): string | undefined {
+  try {
+    const real = roots.real(path);
+    return statSync(real).isFile() ? real : undefined;
+  } catch {
+    return undefined;
+  }
+}

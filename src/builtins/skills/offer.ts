@@ -1,0 +1,41 @@
+import { type PluginHost, topics } from "clai";
+import type { Folder } from "./folders.ts";
+import { type Entry, readLibrary } from "./library.ts";
+import { skillCapability } from "./skill-tool.ts";
+
+/** Gives the model the skills, and the user a `/name` for each skill and command file. */
+export async function offer(host: PluginHost, folders: readonly Folder[]): Promise<void> {
+  const entries = await readLibrary(host, folders);
+  const skills = entries.filter(({ forModel }) => forModel);
+  if (skills.length > 0) host.add(skillCapability(host, skills));
+
+  // Not sooner: only now have the other plugins taken their names.
+  const stopListening = host.on("session_start", () => {
+    stopListening();
+    registerCommands(host, entries);
+  });
+}
+
+function registerCommands(host: PluginHost, entries: readonly Entry[]): void {
+  const owners = new Map(
+    host
+      .inspect()
+      .commands.flatMap(({ name, aliases = [], owner }) => [name, ...aliases].map((word) => [word, owner] as const)),
+  );
+  for (const entry of entries.filter(({ forUser }) => forUser)) {
+    const { name, description, usage, path } = entry;
+    const owner = owners.get(name);
+    if (owner === undefined) {
+      owners.set(name, host.id);
+      host.commands.register({
+        name,
+        description,
+        usage,
+        run: async (args, { signal }) => (await import("./invoke.ts")).invoke(host, entry, args, signal),
+      });
+    } else if (owner !== host.id && !entry.forModel) {
+      const message = `${path} is not used, as ${owner} has /${name}. Rename the file.`;
+      host.emit(topics.problems, { level: "warning", message });
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import type { UsageRecord } from "clai";
+
+export interface Bill {
+  readonly dollars: number;
+  /** Requests whose price is unknown. They are not in `dollars`. */
+  readonly unpriced: number;
+  /** Some counts are ours, since the server gave none. */
+  readonly estimated: boolean;
+}
+
+/** US dollars at the price of the time. Undefined when that is unknown. */
+export function costOf(record: UsageRecord): number | undefined {
+  const { price, inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = record;
+  if (!price) return undefined;
+  const rates = price.tiers?.findLast(({ above }) => inputTokens > above) ?? price;
+  const fresh = Math.max(0, inputTokens - cacheReadTokens - cacheWriteTokens);
+  const input =
+    fresh * rates.input +
+    cacheReadTokens * (rates.cacheRead ?? rates.input) +
+    cacheWriteTokens * (rates.cacheWrite ?? rates.input);
+  return (input + outputTokens * rates.output) / 1e6;
+}
+
+export function billFor(records: readonly UsageRecord[]): Bill {
+  const bill = { dollars: 0, unpriced: 0, estimated: false };
+  for (const record of records) {
+    const cost = costOf(record);
+    if (cost === undefined) bill.unpriced++;
+    else bill.dollars += cost;
+    if (cost && record.estimated) bill.estimated = true;
+  }
+  return bill;
+}
+
+/** Never rounds a cost down to zero. */
+export function formatDollars(dollars: number): string {
+  if (dollars > 0 && dollars < 0.0001) return "<$0.0001";
+  return `$${dollars < 1 ? dollars.toFixed(4).replace(/0{1,2}$/, "") : dollars.toFixed(2)}`;
+}
+
+export function formatBill({ dollars, unpriced, estimated }: Bill): string {
+  const known = `${estimated ? "~" : ""}${formatDollars(dollars)}`;
+  if (unpriced === 0) return known;
+  return dollars > 0 ? `${known} + unknown` : "unknown";
+}
