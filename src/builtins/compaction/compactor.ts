@@ -5,21 +5,13 @@ import {
   type PluginHost,
   type Run,
   type State,
-  topic,
   topics,
   UsageError,
-  z,
 } from "clai";
 import type { Order, Request } from "./compact.ts";
 import { applyCut, type Cut, cutSchema, preface } from "./cut.ts";
 import { Meter } from "./meter.ts";
 import type { Settings } from "./settings.ts";
-
-const compactions = topic(
-  "compaction",
-  z.custom<{ cut: number; kept: number[]; summaryTokens: number; tokens?: number }>(),
-  { retained: true },
-);
 
 /** One list of messages: the user's conversation, or a sub-agent's. */
 interface Thread {
@@ -97,26 +89,36 @@ export class Compactor {
 
   afterOverflow({ run, model, error, retry }: Hooks["model_request_error"]): void {
     const thread = this.thread(run);
+    if (error.details.limit) this.meter.named(model.id, error.details.limit);
     if (!thread.sent) return;
-    this.meter.refused(model, thread.sent, error.details.limit);
+    this.meter.refused(model, thread.sent);
     if (!thread.overflowed) retry();
     thread.overflowed = true;
   }
 
   /** `/compact`. */
   async command(focus: string, signal: AbortSignal): Promise<void> {
-    const { session, ui } = this.host;
-    if (!session.model) throw new UsageError("Choose a model first, with /model.");
+    const { ui } = this.host;
+    const order = { cause: "command", focus, signal } as const;
+    const asked = this.nextRequest();
+    const { window } = this.meter.limits(asked.model);
+    if (!(await this.compact(asked, this.main, order))) return ui.print("There is nothing to compact yet.");
+
+    const request = this.nextRequest();
+    const limits = this.meter.limits(request.model);
+    const fits = () => this.size(request, this.main) <= limits.threshold;
+    // The summary request may have shown the window to be smaller than the cut was made for.
+    if (limits.window < window && !fits()) await this.compact(request, this.main, order);
+    if (fits()) this.main.over = undefined;
+  }
+
+  /** About what a turn would send now. */
+  private nextRequest(): Request {
+    const { model, messages } = this.host.session;
+    if (!model) throw new UsageError("Choose a model first, with /model.");
     const { instructions, tools } = this.host.inspect();
-    const request = {
-      model: session.model,
-      system: instructions.map(({ text }) => text).join("\n\n"),
-      tools: tools.flatMap(({ tool, spec }) => (tool.deferred ? [] : [spec])),
-      messages: session.messages,
-    };
-    if (!(await this.compact(request, this.main, { cause: "command", focus, signal })))
-      ui.print("There is nothing to compact yet.");
-    else if (this.size(request, this.main) <= this.meter.limits(request.model).threshold) this.main.over = undefined;
+    const system = instructions.map(({ text }) => text).join("\n\n");
+    return { model, messages, system, tools: tools.flatMap(({ tool, spec }) => (tool.deferred ? [] : [spec])) };
   }
 
   private async compact(request: Request, thread: Thread, order: Order): Promise<boolean> {
@@ -147,7 +149,7 @@ export class Compactor {
   private announce(tokens?: number): void {
     const cut = this.main.cut.get();
     const summaryTokens = cut ? this.meter.estimate(preface(cut)) : 0;
-    this.host.emit(compactions, { cut: cut?.through ?? 0, kept: cut?.kept ?? [], summaryTokens, tokens });
+    this.host.emit(topics.contextCuts, { cut: cut?.through ?? 0, kept: cut?.kept ?? [], summaryTokens, tokens });
   }
 
   private thread(run: Run): Thread {

@@ -63,10 +63,14 @@ export class Meter {
     if (size > (learned.guessed ?? Infinity)) learned.guessed = size;
   }
 
-  /** A request of this estimate was too large. `named` is the window, if the error told it. */
-  refused(model: ModelInfo, estimate: number, named: number | undefined): void {
+  /** An error told the window. */
+  named(modelId: string, window: number): void {
+    this.about(modelId).named = window;
+  }
+
+  /** A request of this estimate was too large. */
+  refused(model: ModelInfo, estimate: number): void {
     const learned = this.about(model.id);
-    learned.named = named ?? learned.named;
     const size = estimate * learned.scale;
     // The window that is known by now explains the refusal.
     if (size > this.limits(model).threshold) return;

@@ -27,7 +27,7 @@ export function activate(host: PluginHost): void {
     description: "Draft an AGENTS.md for this project",
     run(wishes) {
       const folder = roots.contains(roots.project) ? roots.project : roots.cwd;
-      host.session.submit(`${INIT}\nSave it as ${roots.display(join(folder, "AGENTS.md"))}.\n${wishes}`.trim());
+      return { text: `${INIT}\nSave it as ${roots.display(join(folder, "AGENTS.md"))}.\n${wishes}`.trim() };
     },
   });
 }

@@ -17,7 +17,7 @@ export async function activate(host: PluginHost): Promise<void> {
       const name = NAMES_A_TOOL.exec(line)?.[1];
       return name !== undefined && host.inspect().tools.some(({ tool }) => tool.name === name && tool.readOnly);
     },
-    run: (line) => host.session.submit(line),
+    run: (text) => ({ text }),
   });
 
   const folders = findFolders(host);

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { clip, type PluginHost, readableText, topics } from "clai";
+import { clip, type PluginHost, type Prompt, readableText, topics } from "clai";
 import type { Entry } from "./library.ts";
 import { skillText } from "./skill-tool.ts";
 import { words } from "./words.ts";
@@ -9,16 +9,18 @@ const REFERENCE = /((?<=^|[\s(])@(?:"[^"\n]+"|\S*[^\s.,;:!?)]))/;
 const LARGEST_FILE = 10 * 1024 * 1024;
 const MOST_FILE_CHARACTERS = 100_000;
 
-/** Runs `/name args`. */
-export async function invoke(host: PluginHost, entry: Entry, args: string, signal: AbortSignal): Promise<void> {
+/** The prompt that `/name args` stands for. A subtask is run here instead. */
+export async function invoke(
+  host: PluginHost,
+  entry: Entry,
+  args: string,
+  signal: AbortSignal,
+): Promise<Prompt | undefined> {
   const { text, attached } =
     entry.kind === "skills"
       ? { text: args || `Use the ${entry.name} skill.`, attached: [skillText(entry, withArguments(entry.body, args))] }
       : await expand(host, entry, args);
-  if (!entry.subtask) {
-    const attachments = attached.map((text) => ({ type: "text", text }) as const);
-    return host.session.submit(text, attachments);
-  }
+  if (!entry.subtask) return { text, attachments: attached.map((text) => ({ type: "text", text }) as const) };
   const { outcome, reply, reason } = await host.agent.run({ task: [text, ...attached].join("\n\n"), signal });
   if (outcome === "cancelled") return;
   if (outcome !== "completed") throw new Error(`/${entry.name} did not finish. ${reason}`);

@@ -1,8 +1,6 @@
-import { type Message, type PluginHost, topic, topics, type UsageRecord, z } from "clai";
+import { type PluginHost, topics, type UsageRecord, z } from "clai";
 import { billFor, costOf, formatBill, formatDollars } from "./cost.ts";
 import type { Sighting } from "./window-report.ts";
-
-const compactions = topic("compaction", z.custom<NonNullable<Sighting["compaction"]>>(), { retained: true });
 
 export function activate(host: PluginHost): void {
   const { max_cost } = host.settings(
@@ -12,11 +10,11 @@ export function activate(host: PluginHost): void {
   showCost(host);
 
   const seen: Sighting = {};
-  host.on(compactions, (compaction) => {
+  host.on(topics.contextCuts, (compaction) => {
     seen.compaction = compaction;
   });
   host.on("before_model_request", ({ run, tools, messages }) => {
-    if (run.kind === "turn") seen.request = { tools, added: messages.filter(({ id }: Message) => id === undefined) };
+    if (run.kind === "turn") seen.request = { tools, added: messages.filter(({ id }) => id === undefined) };
   });
   host.on("session_start", () => {
     seen.request = undefined;
