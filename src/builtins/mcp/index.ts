@@ -1,1 +1,40 @@
-export function activate(): void {}
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { ancestors, type PluginHost, z } from "clai";
+
+function settingsSchema() {
+  const seconds = (value: number) => z.number().positive().max(86_400).default(value);
+  return z.object({
+    start_timeout_s: seconds(60).describe("Seconds that a server may take to start"),
+    wait_s: seconds(15).describe("Seconds that a run with no terminal waits for servers"),
+    timeout_s: seconds(120).describe("Seconds that a call may go without a result or progress"),
+    max_tools: z.number().int().min(0).default(20).describe("Tools in every request; others are found on demand"),
+    trust_read_only: z.array(z.string()).default([]).describe("Servers whose read-only tools run without a question"),
+  });
+}
+
+export type Settings = z.output<ReturnType<typeof settingsSchema>>;
+
+export async function activate(host: PluginHost): Promise<void> {
+  const settings = host.settings(settingsSchema());
+  const own = join(host.paths.config, "mcp.json");
+  // Later files win, so the nearest is last.
+  const project = ancestors(host.roots.cwd, host.roots.project)
+    .reverse()
+    .map((folder) => join(folder, ".mcp.json"));
+  const files = [own, ...project].filter((path) => existsSync(path)).map((path) => ({ path, own: path === own }));
+  const fleet = files.length > 0 ? new (await import("./fleet.ts")).Fleet(host, settings, files) : undefined;
+
+  host.commands.register({
+    name: "mcp",
+    usage: "[NAME | restart NAME]",
+    description: "List, inspect or restart MCP servers",
+    duringTurn: true,
+    complete: () => fleet?.servers.flatMap(({ name }) => [name, `restart ${name}`]) ?? [],
+    async run(args, { signal }) {
+      await fleet?.waitIfHeadless(signal);
+      if (fleet?.servers.length) return (await import("./command.ts")).runCommand(host, fleet.servers, args, signal);
+      host.ui.print(`There is no MCP server. Add one to ${own} or the project's .mcp.json, then /plugins reload mcp.`);
+    },
+  });
+}

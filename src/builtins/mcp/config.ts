@@ -1,0 +1,105 @@
+import { messageOf, type Offer, type PluginHost, readJsonFile, z } from "clai";
+
+export interface ConfigFile {
+  readonly path: string;
+  /** The user's, and not the project's. */
+  readonly own: boolean;
+}
+
+export type Launch = z.output<typeof launchSchema>;
+
+export interface Entry {
+  readonly name: string;
+  readonly file: string;
+  /** As written, with `${VAR}` in place, so that it can be shown. */
+  readonly launch: Launch;
+  /** Why it must not start. */
+  readonly off?: string;
+}
+
+const text = z.union([z.string(), z.number(), z.boolean()], "expected a string").transform(String);
+const launchSchema = z
+  .object({
+    type: z.string().optional(),
+    command: z.string().min(1).optional(),
+    args: z.array(text).default([]),
+    env: z.record(z.string(), text).default({}),
+    cwd: z.string().optional(),
+    url: z.string().min(1).optional(),
+    headers: z.record(z.string(), text).default({}),
+    disabled: z.boolean().optional(),
+  })
+  .refine(({ command, url }) => !command !== !url, 'give either "command" or "url"');
+const fileSchema = z.object({ mcpServers: z.record(z.string(), z.unknown()) });
+
+/** The servers of all files, by name. A bad file or entry is a problem, and the rest still count. */
+export function readConfig(host: PluginHost, files: readonly ConfigFile[]): { entries: Entry[]; problems: string[] } {
+  const entries = new Map<string, Entry>();
+  const problems: string[] = [];
+  for (const { path, own } of files) {
+    for (const [name, given] of serversIn(path, problems)) {
+      const { data: launch, error } = launchSchema.safeParse(given);
+      if (!launch) {
+        const faults = error.issues.map((issue) => [...issue.path, issue.message].join(": "));
+        problems.push(`${path}: the MCP server ${name} is left out: ${faults.join("; ")}.`);
+        continue;
+      }
+      const approved = own || (!launch.disabled && host.trust(offerOf(host, name, path, launch)));
+      const off = launch.disabled ? `disabled in ${path}` : approved ? undefined : "not approved: /trust";
+      // Until it is approved, a project's server displaces nothing.
+      if (approved || !entries.has(name)) entries.set(name, { name, file: path, launch, off });
+    }
+  }
+  return { entries: [...entries.values()].sort((a, b) => (a.name < b.name ? -1 : 1)), problems };
+}
+
+/** Fills in `${VAR}` and `${VAR:-default}`. Throws for a variable that is not set. */
+export function expand(launch: Launch, env: PluginHost["env"]): Launch {
+  const fill = (value: string) =>
+    value.replace(/\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback: string | undefined) => {
+      const found = fallback === undefined ? env[name] : env[name] || fallback;
+      if (found === undefined) throw new Error(`The variable ${name} is not set. Export it, and start clai again.`);
+      return found;
+    });
+  const fillAll = (values: Record<string, string>) =>
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, fill(value)]));
+  return {
+    type: launch.type,
+    command: launch.command && fill(launch.command),
+    args: launch.args.map(fill),
+    env: fillAll(launch.env),
+    cwd: launch.cwd && fill(launch.cwd),
+    url: launch.url && fill(launch.url),
+    headers: fillAll(launch.headers),
+  };
+}
+
+/** The URL, or the command line. */
+export function targetOf({ url, command = "", args }: Launch): string {
+  return url ?? [command, ...args].map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(" ");
+}
+
+function serversIn(path: string, problems: string[]): [string, unknown][] {
+  try {
+    const { data } = fileSchema.safeParse(readJsonFile(path) ?? { mcpServers: {} });
+    if (data) return Object.entries(data.mcpServers);
+    problems.push(`${path} must look like {"mcpServers": {"NAME": {"command": "…"}}}.`);
+  } catch (error) {
+    problems.push(messageOf(error));
+  }
+  return [];
+}
+
+/** Variables can run code and headers can carry secrets away, so the user reads those too. */
+function offerOf({ roots }: PluginHost, name: string, path: string, launch: Launch): Offer {
+  const { env, headers, cwd } = launch;
+  const details = Object.entries({ env, headers, cwd }).flatMap(([key, value]) =>
+    Object.keys(value ?? {}).length > 0 ? `${key} ${JSON.stringify(value)}` : [],
+  );
+  const folder = path.slice(roots.project.length, -"/.mcp.json".length).replace(/^\//, "");
+  return {
+    name: `MCP server ${name}${folder && ` of ${folder}`}`,
+    detail: [targetOf(launch), ...details].join(", "),
+    content: JSON.stringify(launch),
+  };
+}

@@ -1,0 +1,28 @@
+import { existsSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import { type Finding, messageOf, type PluginHost } from "clai";
+import { type Entry, expand, targetOf } from "./config.ts";
+
+/** What can be told of the servers without starting one. */
+export function findings(host: PluginHost, entries: readonly Entry[], problems: readonly string[]): Finding[] {
+  return [
+    ...problems.map((detail) => ({ subject: "MCP", detail, fix: "Mend the file." })),
+    ...entries.map((entry) => ({
+      subject: `MCP ${entry.name}`,
+      detail: entry.off ?? targetOf(entry.launch),
+      fix: entry.off ? undefined : fixFor(host, entry),
+    })),
+  ];
+}
+
+function fixFor(host: PluginHost, { launch, file }: Entry): string | undefined {
+  try {
+    const { command, env, cwd = "" } = expand(launch, host.env);
+    if (!command) return undefined;
+    const folders = command.includes("/") ? [""] : (env.PATH ?? host.env.PATH ?? "").split(delimiter);
+    const found = folders.some((folder) => existsSync(resolve(host.roots.cwd, cwd, folder, command)));
+    return found ? undefined : `Install ${command}, or give its full path in ${file}.`;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
