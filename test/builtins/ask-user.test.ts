@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { call, modelServer, results, sandbox, shell } from "../support/index.js";
+
+const builtIns = ["ask-user"];
+const ask = (...questions: object[]) => call("ask_user", { questions });
+const STORE = { question: "Which store?", options: [{ label: "SQLite", description: "One file" }, "Postgres"] };
+
+test("it is offered neither without a terminal nor to a sub-agent", async () => {
+  const headless = await shell({ builtIns, replies: ["Hi."] });
+  await headless.send("hi");
+  const clai = await shell({ builtIns, answers: [], replies: ["Hi.", "Hi."] });
+  await clai.host.agent.run({ task: "hi" });
+  await clai.send("hi");
+  expect([...headless.requests, ...clai.requests].map(({ tools }) => tools?.length)).toEqual([undefined, undefined, 1]);
+});
+
+test("a choice and free text reach the model and the transcript, and a blank line is no answer", async () => {
+  const replies = [ask(STORE, { question: "Its name?" }), "Fine."];
+  const clai = await shell({ builtIns, answers: ["Postgres", " ", "shop"], replies });
+  await clai.send("go");
+  expect(results(clai)).toEqual(["Q: Which store?\nA: Postgres\n\nQ: Its name?\nA: shop"]);
+  expect(clai.printed.at(-1)).toMatch(/Which store\? → Postgres\n.*Its name\? → shop/);
+});
+
+test("closing a question keeps the earlier answers and skips the rest", async () => {
+  const clai = await shell({ builtIns, answers: ["SQLite", null], replies: [ask(STORE, STORE, STORE), "Fine."] });
+  await clai.send("go");
+  expect(clai.questions).toEqual(["(1/3) Which store?", "(2/3) Which store?"]);
+  expect(results(clai)[0]).toMatch(/^Q: Which store\?\nA: SQLite\n\nThe user closed the remaining questions/);
+});
+
+test("no questions, or eleven, are refused", async () => {
+  const clai = await shell({ builtIns, answers: [], replies: [ask(), ask(...Array(11).fill(STORE)), "Oh."] });
+  await clai.send("go");
+  expect(results(clai)).toEqual([expect.stringContaining(">=1"), expect.stringContaining("<=10")]);
+});
+
+test("in a terminal the user picks, goes back, ticks several and types an answer of their own", async () => {
+  const checks = { question: "Which checks?", options: ["lint", "types", "tests"], multiple: true };
+  const model = await modelServer([ask(STORE, checks, STORE), "Noted."]);
+  const clai = await sandbox().shell(model.args());
+  const opened = (title: string) => clai.waitFor(title, { screen: true });
+  clai.send("go");
+  await opened("One file");
+  // A menu that opens by itself takes no keys until typing has paused for half a second, and shows no sign of it.
+  await sleep(600);
+  clai.press("enter");
+  await opened("(2/3) Which checks?");
+  clai.press("escape");
+  await opened("(1/3) Which store?");
+  clai.press("down", "enter");
+  await opened("(2/3) Which checks?");
+  clai.press("space", "down", "space", "space", "down", "enter", "down", "enter");
+  clai.send("fuzz");
+  await clai.waitFor("[x] fuzz", { screen: true });
+  clai.press("down", "enter");
+  await opened("(3/3)");
+  clai.press("down", "down", "enter");
+  clai.send("flat files");
+  expect(await clai.waitFor("Noted.")).toContain("Which checks? → lint; tests; fuzz");
+  expect(model.requests[1].messages.at(-1).text.match(/(?<=A: ).*/g)).toEqual([
+    "Postgres",
+    "lint; tests; fuzz",
+    "flat files",
+  ]);
+});
