@@ -1,1 +1,50 @@
-export function activate(): void {}
+import { type PluginHost, UsageError, z } from "clai";
+import type { Python } from "./python.ts";
+
+const schema = z.object({
+  start: z.boolean().default(false).describe("Start at a Python prompt"),
+  kernel: z.string().optional().describe("A live kernel to join, from clai --kernels"),
+  agent_proxy: z.boolean().default(false).describe("Bind ask_agent(question) in the kernel"),
+});
+
+export type Settings = z.output<typeof schema>;
+
+export async function activate(host: PluginHost): Promise<void> {
+  const settings = host.settings(schema);
+  let loaded: Promise<Python> | undefined;
+  const python = () => (loaded ??= import("./python.ts").then(({ Python }) => new Python(host, settings)));
+
+  host.commands.register({
+    name: "python",
+    usage: "[restart]",
+    description: "Make this a Python prompt, on a Jupyter kernel",
+    complete: () => ["restart"],
+    async run(args) {
+      if (args && args !== "restart") throw new UsageError("Write: /python or /python restart");
+      if (args) await (await python()).stop();
+      (await python()).enter();
+    },
+  });
+  host.commands.register({
+    name: "agent",
+    description: "Leave the Python prompt; the kernel lives on",
+    run: async () => (loaded ? (await loaded).leave() : host.ui.print("The prompt is the agent's already.")),
+  });
+  host.commands.register({
+    name: "promote",
+    usage: "NAME",
+    description: "Copy one of the agent's Python variables into your namespace",
+    run: async (name) => (await python()).promote(name),
+  });
+  host.commands.subcommand("python-kernels", async () => (await import("./connections.ts")).printKernels(host));
+  host.diagnose(async () => (await import("./requirements.ts")).checkPython(host));
+
+  if (!settings.start && !settings.kernel) return;
+  // Here, so that a wrong name is a usage error.
+  if (settings.kernel) await (await import("./connections.ts")).findKernel(host, settings.kernel);
+  host.on("session_start", async ({ reason }) => {
+    if (reason !== "startup" && reason !== "enable" && reason !== "reload") return;
+    if (settings.start) (await python()).enter();
+    else (await python()).start();
+  });
+}

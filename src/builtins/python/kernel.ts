@@ -1,0 +1,152 @@
+import { type JsonObject, onAbort, type PluginHost, unlessAborted, withDeadline } from "clai";
+import { findKernel, type LiveKernel } from "./connections.ts";
+import { launch, type OwnKernel } from "./launch.ts";
+import { type Output, outputOf } from "./outputs.ts";
+import { loadZeromq, type Zeromq } from "./requirements.ts";
+import { type Message, Wire } from "./wire.ts";
+
+const START_LIMIT_MS = 60_000;
+const GREET_EVERY_MS = 250;
+const REPLY_LIMIT_MS = 1000;
+const END_OF_INPUT = "\x04";
+
+export interface Execution {
+  readonly code: string;
+  /** Counts as one of the user's cells: `In`, `Out` and `_` take it in. */
+  readonly history?: boolean;
+  /** Interrupts it. */
+  readonly signal?: AbortSignal;
+  output(output: Output): void;
+  /** Answers `input()`. Undefined is the end of input. */
+  input?(prompt: string, secret: boolean): Promise<string | undefined>;
+}
+
+/** A client of one kernel: our own, or one that we joined and so never end. */
+export class Kernel {
+  private readonly life = new AbortController();
+  /** Aborts, with the reason, when the kernel dies or we let go of it. */
+  readonly gone = this.life.signal;
+  private readonly waiting = new Map<string, (message: Message) => void>();
+  private readonly wire: Wire;
+
+  private constructor(
+    private readonly host: PluginHost,
+    zeromq: Zeromq,
+    readonly name: string,
+    { connection }: LiveKernel,
+    readonly own?: OwnKernel,
+  ) {
+    const died = (why: string) => this.end(new Error(`The kernel died (${why}). /python starts again.`));
+    this.wire = new Wire(zeromq, connection, {
+      message: (message) => this.waiting.get(message.parent ?? "")?.(message),
+      // Our own kernel's exit says more.
+      disconnected: () => own || died("its connection closed"),
+      failed: host.log,
+    });
+    void own?.ended.then(died);
+  }
+
+  /** Joins the kernel of this name, or starts one. It answers once `ready` has settled. */
+  static async open(host: PluginHost, name: string | undefined): Promise<Kernel> {
+    const zeromq = await loadZeromq(host);
+    const own = name ? undefined : await launch(host);
+    const live = own ?? (await findKernel(host, name ?? ""));
+    return new Kernel(host, zeromq, live.name, live, own);
+  }
+
+  /** A cell of ours is running, so a question would wait behind it. */
+  get busy(): boolean {
+    return this.waiting.size > 0;
+  }
+
+  /** A new subscriber misses what is published before it is known, so this asks until it hears something. */
+  async ready(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const heard = new Promise<void>((resolve) => {
+      const greet = () =>
+        this.waiting.set(
+          this.wire.send("shell", "kernel_info_request", {}),
+          ({ type }) => type === "status" && resolve(),
+        );
+      timer = setInterval(greet, GREET_EVERY_MS);
+      greet();
+    });
+    try {
+      await withDeadline(
+        unlessAborted(heard, this.gone),
+        START_LIMIT_MS,
+        `Kernel ${this.name} does not answer. It may be busy; /python tries again.`,
+      );
+    } finally {
+      clearInterval(timer);
+      this.waiting.clear();
+    }
+  }
+
+  /** Asks something quick, such as `complete`. Undefined when no answer comes in time. */
+  async ask(what: string, content: JsonObject, limitMs: number): Promise<JsonObject | undefined> {
+    const id = this.wire.send("shell", `${what}_request`, content);
+    const reply = new Promise<JsonObject>((resolve) =>
+      this.waiting.set(id, (message) => message.type === `${what}_reply` && resolve(message.content)),
+    );
+    return withDeadline(unlessAborted(reply, this.gone), limitMs, "")
+      .catch(() => undefined)
+      .finally(() => this.waiting.delete(id));
+  }
+
+  /** Runs code to its end, and returns the kernel's reply. Throws if the kernel dies. */
+  async execute({ code, history = false, signal, output, input }: Execution): Promise<JsonObject> {
+    this.gone.throwIfAborted();
+    signal?.throwIfAborted();
+    const request = { code, silent: false, store_history: history, allow_stdin: true, stop_on_error: false };
+    const id = this.wire.send("shell", "execute_request", { ...request, user_expressions: {} });
+    let stopListening = () => {};
+    let replied = (_content: JsonObject) => {};
+    const reply = new Promise<JsonObject>((resolve) => {
+      replied = resolve;
+    });
+    const answer = async ({ content, header }: Message) => {
+      const value = await input?.(String(content.prompt), content.password === true).catch(this.host.log);
+      if (this.waiting.has(id) && !signal?.aborted)
+        this.wire.send("stdin", "input_reply", { value: value ?? END_OF_INPUT }, header);
+    };
+    const idle = new Promise<void>((resolve) =>
+      this.waiting.set(id, (message) => {
+        const { type, content } = message;
+        // Not sooner: until then, what runs in a shared kernel is someone else's.
+        if (type === "execute_input") stopListening = onAbort(signal, () => this.interrupt());
+        else if (type === "input_request") void answer(message);
+        else if (type === "execute_reply") replied(content);
+        else if (type === "status" && content.execution_state === "idle") resolve();
+        const made = outputOf(message);
+        if (made) output(made);
+      }),
+    );
+    try {
+      await unlessAborted(idle, this.gone);
+      stopListening();
+      // An interrupt that lands in the kernel's own code leaves the request with no reply.
+      return await withDeadline(reply, REPLY_LIMIT_MS, "").catch(() => ({}));
+    } finally {
+      stopListening();
+      this.waiting.delete(id);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.end(new Error("The kernel was closed."));
+    await this.own?.child.stop();
+    await this.own?.ended;
+  }
+
+  private interrupt(): void {
+    if (this.own) this.own.child.kill("SIGINT");
+    else this.wire.send("control", "interrupt_request", {});
+  }
+
+  private end(reason: Error): void {
+    if (this.gone.aborted) return;
+    this.wire.close();
+    this.life.abort(reason);
+  }
+}
