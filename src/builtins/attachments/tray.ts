@@ -10,6 +10,8 @@ const COMMAND = /^(\/[^\s/]+(\s|$)|[!#])/;
 /** Files that were dropped or pasted, shown above the editor until the line that they go with is read. */
 export class Tray {
   private readonly items: State<z.output<typeof item>[]>;
+  /** After a key that sends or takes back: whether a line is in the editor after all. */
+  private returned: ((line: string) => boolean) | undefined;
 
   constructor(private readonly host: PluginHost) {
     this.items = host.state("pending", "process", z.array(item).default([]));
@@ -49,6 +51,7 @@ export class Tray {
   }
 
   private paste(text: string): string | undefined {
+    this.untieReturned();
     const paths = droppedPaths(text, this.host.roots);
     if (paths.length === 0) return undefined;
     const { draft } = this.host.ui;
@@ -61,6 +64,7 @@ export class Tray {
 
   /** A steered or queued line is read later, so files are tied to their line at the key that sends it. */
   private watch(key: Key): boolean {
+    this.untieReturned();
     const items = key.text === undefined ? this.items.get() : [];
     if (items.length === 0) return false;
     const { ui, session } = this.host;
@@ -68,15 +72,24 @@ export class Tray {
     const does = (...names: string[]) => actions.some(({ action }) => names.includes(action));
     const unsent = items.findLast(({ line }) => !line);
     if (key.name === "backspace" && unsent && !ui.draft.text) this.remove((held) => held === unsent);
-    if (does("take_back", "cancel", "interrupt")) this.items.set(items.map(({ path }) => ({ path })));
-    if (does("send") || (does("queue") && session.busy)) {
-      if (unsent && !ui.draft.text.trim()) ui.draft.set("See the attached.");
+    if (does("take_back", "cancel", "interrupt")) this.returned = (line) => ui.draft.text.includes(line);
+    if (does("send", "queue")) {
+      if (unsent && does("send") && !ui.draft.text.trim()) ui.draft.set("See the attached.");
       // A command may expand to any prompt, and every text holds the empty line.
-      const line = COMMAND.test(ui.draft.text) ? "" : ui.draft.text.trim().replace(/\\$/, "");
-      const waits = (held: string | undefined) => held && session.busy && !line.startsWith(`${held}\n`);
-      this.items.set(items.map((held) => (waits(held.line) ? held : { ...held, line })));
+      const line = COMMAND.test(ui.draft.text) ? "" : ui.draft.text.trim();
+      this.items.set(items.map((held) => (held.line && session.busy ? held : { ...held, line })));
+      // The key may only add a line, or accept a completion.
+      this.returned = (tied) => tied === line && ui.draft.text !== "";
     }
     return false;
+  }
+
+  /** What a key did to the draft shows only when the next one comes. */
+  private untieReturned(): void {
+    const { returned } = this;
+    if (!returned) return;
+    this.returned = undefined;
+    this.items.set(this.items.get().map((held) => (held.line && returned(held.line) ? { path: held.path } : held)));
   }
 
   private draw({ theme, width }: View): string[] {

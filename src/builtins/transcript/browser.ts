@@ -97,10 +97,11 @@ export class Browser implements FullScreenView {
   }
 
   private move(step: 1 | -1, kind?: Block["kind"]): void {
-    const from = this.cursor?.id ?? 0;
-    const fits = (block: Block) =>
-      (block.id - from) * step > 0 && (!kind || block.kind === kind) && this.viewport.rowsOf(block).length > 0;
-    const next = step > 0 ? this.ui.blocks.find(fits) : this.ui.blocks.findLast(fits);
+    const { blocks } = this.ui;
+    const from = this.cursor ? blocks.indexOf(this.cursor) : 0;
+    const fits = (block: Block, index: number) =>
+      (index - from) * step > 0 && (!kind || block.kind === kind) && this.viewport.rowsOf(block).length > 0;
+    const next = step > 0 ? blocks.find(fits) : blocks.findLast(fits);
     if (next) this.select(next);
     else if (step > 0) this.follow();
   }

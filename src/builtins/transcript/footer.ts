@@ -6,6 +6,7 @@ const LABEL_LENGTH = 26;
 /** While a turn runs, one row says which key unfolds which call. */
 export function showFooter(host: PluginHost, folds: Folds): void {
   let working = false;
+  let asking = false;
   let keys: readonly string[] | undefined;
   host.on("before_run", ({ run }) => {
     if (run.kind === "turn") [working, keys] = [true, undefined];
@@ -13,8 +14,11 @@ export function showFooter(host: PluginHost, folds: Folds): void {
   host.on("turn_end", () => {
     working = false;
   });
+  host.on(topics.questions, ({ waiting }) => {
+    asking = waiting;
+  });
   host.ui.widget(({ theme, width }) => {
-    const calls = working ? folds.numbered() : [];
+    const calls = working && !asking ? folds.numbered() : [];
     if (calls.length === 0) return [];
     keys ??= host.inspect().keys.find(({ action }) => action === "unfold_call")?.keys ?? [];
     let row = "";

@@ -78,7 +78,7 @@ export class Viewport {
   reveal(place: Place, count: number): void {
     const top = this.top();
     const lowest = this.moved(place, Math.min(count, this.height) - this.height);
-    this.pinned = !top || isBefore(place, top) ? place : isBefore(top, lowest) ? lowest : top;
+    this.pinned = !top || this.isBefore(place, top) ? place : this.isBefore(top, lowest) ? lowest : top;
   }
 
   private top(): Place | undefined {
@@ -86,13 +86,13 @@ export class Viewport {
     const [first, last] = [blocks[0], blocks.at(-1)];
     if (!first || !last) return undefined;
     const end = this.moved({ block: last, row: this.heightAt(blocks.length - 1) }, -this.height);
-    if (!this.pinned || isBefore(end, this.pinned)) return end;
-    return this.pinned.block.id < first.id ? { block: first, row: 0 } : this.moved(this.pinned, 0);
+    if (!this.pinned || this.isBefore(end, this.pinned)) return end;
+    return blocks.includes(this.pinned.block) ? this.moved(this.pinned, 0) : { block: first, row: 0 };
   }
 
   private reachesEnd(): boolean {
     const last = this.visible().at(-1);
-    return !last || !isBefore(last, this.moved(last, 1));
+    return !last || !this.isBefore(last, this.moved(last, 1));
   }
 
   private moved(from: Place, rows: number): Place {
@@ -109,8 +109,9 @@ export class Viewport {
     const listed = block?.kind === "tool" && next?.kind === "tool";
     return rows > 0 && next && !listed ? rows + 1 : rows;
   }
-}
 
-function isBefore(a: Place, b: Place): boolean {
-  return a.block === b.block ? a.row < b.row : a.block.id < b.block.id;
+  private isBefore(a: Place, b: Place): boolean {
+    const { blocks } = this.ui;
+    return a.block === b.block ? a.row < b.row : blocks.indexOf(a.block) < blocks.indexOf(b.block);
+  }
 }

@@ -86,6 +86,22 @@ test("a steered or a queued line keeps its own attachments", async () => {
   await clai.waitFor(/Two\.[\s\S]*▣ 1 d.txt {2}\/detach/);
 });
 
+test("a line that is taken back and rewritten keeps its attachments", async () => {
+  const box = sandbox({ "s.txt": "for the steer" });
+  const hold = deferred();
+  const server = await modelServer([{ ...call("list_files"), hold: hold.promise }, "One."]);
+  const clai = await box.shell(server.args());
+  clai.send("start");
+  await server.request(0);
+  clai.paste(box.path("s.txt"));
+  clai.send("first try");
+  clai.press("alt+up", "ctrl+u");
+  clai.send("second\\\rtry");
+  await clai.waitFor("steering: second try");
+  hold.resolve();
+  expect((await server.request(1)).messages.at(-1).text).toMatch(/second\ntry[\s\S]*for the steer/);
+});
+
 test("ctrl+v attaches the clipboard's picture", async () => {
   const box = sandbox({ "~/clip.png": await png() });
   chmodSync(box.write("~/bin/xclip", '#!/bin/sh\n[ "$4" = image/png ] && cat "$HOME/clip.png"'), 0o755);
