@@ -27,9 +27,7 @@ test("the bill includes sub-agents and summaries, and an unknown price stays unk
   await clai.host.agent.run({ task: "help" });
   await clai.send("/compact");
   await clai.send("/usage");
-  expect(clai.printed.at(-1)).toMatch(
-    /scripted turn +5 .*\n.*scripted subagent +1 .*\n.*compaction +1 .*\n.*total +7 /,
-  );
+  expect(clai.printed.at(-1)).toMatch(/scripted\n +turn +5 .*\n +subagent +1 .*\n.*compaction +1 .*\n.*total +7 /);
   const tokens = clai.host.session.usage.reduce((sum, usage) => sum + usage.inputTokens + usage.outputTokens, 0);
   const dollars = formatDollars(tokens / 10_000);
   expect(clai.status()).toEqual([`~${dollars}`]);

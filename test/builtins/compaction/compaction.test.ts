@@ -2,7 +2,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { ModelError, type PluginHost } from "clai";
 import { expect, test } from "vitest";
-import { call, deferred, sandbox } from "../../support/index.js";
+import { call, deferred, random, sandbox } from "../../support/index.js";
 import { isSummary, page, reads, scene, textIn } from "./scene.ts";
 
 const fail =
@@ -203,3 +203,27 @@ test("Lag, CPU and memory grow with the session: what is cut leaves the heap ove
   expect(summaries).toBeLessThan(40);
   expect(contents.filter((content) => content.deref()).length).toBeLessThan(20);
 });
+
+test.each([1, 2, 3, 4])(
+  "in random session %i, every request fits and holds its prompt and whole pairs",
+  async (seed) => {
+    const { int, chance, pick, many } = random(seed);
+    const window = pick([4000, 8000, 20_000]);
+    const summary = () => (chance(0.3) ? fail("request", "no")() : page(0, int(3000)));
+    const clai = await scene({ model: { contextWindow: window }, summary });
+    const read = () => ({ name: "page", input: { number: int(100), tokens: int(2000) } });
+    for (let turn = 0; turn < 12; turn++) {
+      const prompt = page(1000 + turn, int(window / 4));
+      clai.steps.push(...many(5, () => ({ text: page(0, int(300)), calls: [read(), ...many(4, read)] })));
+      if (chance(0.3)) clai.host.session.note(page(0, int(window)));
+      expect(await clai.send(prompt)).toMatchObject({ outcome: "completed" });
+      for (const request of clai.requests.splice(0)) {
+        expect(textIn(request).length / 4).toBeLessThan(window);
+        expect(textIn(request)).not.toContain("outcome is unknown");
+        if (!isSummary(request)) expect(textIn(request)).toContain(prompt);
+      }
+      if (chance(0.2)) await clai.send("/compact");
+    }
+    expect(clai.problems.filter((problem) => !problem.startsWith("No summary"))).toEqual([]);
+  },
+);
