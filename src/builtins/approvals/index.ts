@@ -1,48 +1,62 @@
-import { type Effect, type Hooks, type PluginHost, revealControls, type Tool, topics, type Verdict, z } from "clai";
-
-const MODES = ["read_only", "plan", "ask", "edits", "auto", "bypass", "off", "none"] as const;
+import { type PluginHost, UsageError, z } from "clai";
+import type { Gate } from "./gate.ts";
+import { MODE_NAMES, MODES, Modes, modeNamed } from "./modes.ts";
+import { RULE_FORM, RULE_HELP } from "./rule-form.ts";
 
 export function activate(host: PluginHost): void {
+  const rules = z.array(z.string().regex(RULE_FORM, RULE_HELP)).default([]);
   const settings = host.settings(
-    z.object({ mode: z.enum(MODES).default("ask").describe("What passes without a question") }),
+    z.object({
+      mode: z.enum(MODE_NAMES).default("ask").describe("What passes without a question"),
+      allow: rules.describe("Rules for what passes without a question, such as exec(npm test*)"),
+      deny: rules.describe("Rules for what is refused, such as read(**/.env*)"),
+      remind_s: z.number().positive().max(86_400).default(120).describe("Seconds until a question shows itself again"),
+    }),
   );
-  const mode = settings.mode === "off" ? "read_only" : settings.mode === "none" ? "bypass" : settings.mode;
+  const modes = new Modes(host, modeNamed(settings.mode));
+  let loading: Promise<Gate> | undefined;
+  const gate = () => (loading ??= import("./gate.ts").then(({ Gate }) => new Gate(host, modes, settings)));
 
-  const judge = (effect: Effect | undefined, tool: Tool | undefined): Verdict => {
-    if (mode === "bypass") return "allow";
-    if ((mode === "read_only" || mode === "plan") && !tool?.readOnly) return "deny";
-    if (effect?.insist) return "ask";
-    if (mode === "auto" || effect?.kind === "read" || (!effect && tool?.readOnly)) return "allow";
-    return mode === "edits" && effect?.kind === "write" ? "allow" : "ask";
-  };
-
-  host.gate.judge(judge);
-  host.ui.chip((theme) => theme.info(mode));
-  host.on("prepare_tools", (event) => {
-    if (mode === "plan") event.tools = event.tools.filter(({ readOnly }) => readOnly);
-  });
+  host.gate.judge(async (effect, tool) => (await (await gate()).decide({ tool, effects: [effect] })).verdict);
   host.on("before_tool_execute", async (event) => {
-    const { tool, effects, call } = event;
-    if (judge(undefined, tool) === "deny") return event.deny(`The mode is ${mode}, so ${tool.name} is refused.`);
-    if ((effects ?? [undefined]).every((effect) => judge(effect, tool) === "allow")) return;
-    const answer = await host.ui.confirm(`Allow ${tool.name}?`, { show: () => show(host, event), signal: call.signal });
-    if (answer.status === "no_terminal") {
-      const flag = effects?.every(({ kind }) => kind === "write") ? "--approve edits" : "--approve auto";
-      host.emit(topics.problems, {
-        level: "unanswered",
-        message: `${tool.name} needs approval, and no one is there. ${flag} would allow it.`,
-      });
-      event.deny("This needs the user's approval, and there is no terminal to ask at.");
-    } else if (answer.status !== "answered" || !answer.value) event.deny("The user refused this call.");
+    if (modes.current !== "bypass") await (await gate()).admit(event);
   });
-}
+  host.on("prepare_tools", (event) => {
+    if (modes.current === "plan") event.tools = event.tools.filter(({ readOnly }) => readOnly);
+  });
 
-function show({ ui }: PluginHost, { effects, input }: Hooks["before_tool_execute"]): void {
-  if (!effects) ui.print(revealControls(JSON.stringify(input, null, 2)), { kind: "ask" });
-  for (const effect of effects ?? []) {
-    const subject = effect.kind === "exec" ? effect.command : effect.kind === "network" ? effect.url : effect.path;
-    ui.print(revealControls(`${effect.kind} ${subject}`), { kind: "ask" });
-    if (effect.kind === "write" && effect.diff)
-      ui.show(topics.diffs, { path: effect.path, diff: effect.diff }, { kind: "ask", source: effect.diff });
-  }
+  host.ui.chip((theme) => theme[MODES[modes.shown].color](modes.shown));
+  host.ui.key({
+    action: "cycle_approvals",
+    keys: ["shift+tab"],
+    description: "Cycle the approval mode: ask, edits, auto, plan",
+    run: () => modes.cycle(),
+  });
+  host.ui.key({
+    action: "tighten_approvals",
+    keys: ["ctrl+g"],
+    description: "Make the approval mode one step stricter",
+    run: () => modes.tighten(),
+  });
+  host.commands.register({
+    name: "approve",
+    usage: "[MODE]",
+    description: "Show or set what passes without a question",
+    duringTurn: true,
+    complete: () => Object.entries(MODES).map(([text, { meaning }]) => ({ text, detail: meaning })),
+    async run(args) {
+      if (!args.trim()) return host.ui.print(modes.table());
+      const name = MODE_NAMES.find((known) => known === args.trim());
+      if (!name) throw new UsageError(`There is no mode "${args}". The modes are ${Object.keys(MODES).join(", ")}.`);
+      await modes.set(modeNamed(name), "typed");
+    },
+  });
+  host.commands.register({
+    name: "rules",
+    usage: "[allow|deny|remove RULE]",
+    description: "List, add and remove approval rules",
+    duringTurn: true,
+    complete: async (args) => (await import("./rules-command.ts")).completeRules((await gate()).rules, args),
+    run: async (args) => (await import("./rules-command.ts")).runRules(host, await gate(), args),
+  });
 }

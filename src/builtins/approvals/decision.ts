@@ -1,0 +1,28 @@
+import type { Verdict } from "clai";
+
+export interface Decision {
+  readonly verdict: Verdict;
+  /** Why it is refused, or what the user should know before answering. */
+  readonly reasons: readonly string[];
+  /** Allow rules that would spare the question. */
+  readonly rules: readonly string[];
+}
+
+export const ALLOW: Decision = { verdict: "allow", reasons: [], rules: [] };
+
+export function deny(reason: string): Decision {
+  return { verdict: "deny", reasons: [reason], rules: [] };
+}
+
+export function ask({ reason, rule }: { reason?: string; rule?: string } = {}): Decision {
+  return { verdict: "ask", reasons: reason ? [reason] : [], rules: rule ? [rule] : [] };
+}
+
+/** One denied part denies all, and every part must pass for the whole to. */
+export function strictest(parts: readonly Decision[]): Decision {
+  const denied = parts.find(({ verdict }) => verdict === "deny");
+  const asked = parts.filter(({ verdict }) => verdict === "ask");
+  if (denied || asked.length === 0) return denied ?? ALLOW;
+  const gather = (field: "reasons" | "rules") => [...new Set(asked.flatMap((part) => part[field]))];
+  return { verdict: "ask", reasons: gather("reasons"), rules: gather("rules") };
+}

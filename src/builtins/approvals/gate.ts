@@ -1,0 +1,129 @@
+import { type Hooks, messageOf, type PluginHost, shellQuote, type ToolCall, topics } from "clai";
+import type { Script } from "./bash/script.ts";
+import type { Decision } from "./decision.ts";
+import type { Cause, Mode, Modes } from "./modes.ts";
+import { Policy, type Request, type Surroundings } from "./policy.ts";
+import { askUser, describe } from "./question.ts";
+import { Rules } from "./rules.ts";
+import { Sensitivity } from "./sensitive.ts";
+
+type CallEvent = Hooks["before_tool_execute"];
+
+/** More rules than this would not be read before they were chosen. */
+const MAX_OFFERED_RULES = 5;
+
+/** Lets a call pass, refuses it, or puts it to the user. */
+export class Gate {
+  readonly rules: Rules;
+  private readonly around: Surroundings;
+  private readonly waiting = new Map<CallEvent, (decision: Decision) => void>();
+  /** What the user wrote after `y:`, until the call has a result to carry it. */
+  private readonly notes = new Map<ToolCall["id"], string>();
+  private parser: Promise<(command: string) => Script> | undefined;
+
+  constructor(
+    private readonly host: PluginHost,
+    private readonly modes: Modes,
+    private readonly settings: { readonly remind_s: number },
+  ) {
+    this.rules = new Rules(host);
+    this.around = { host, sensitivity: new Sensitivity(host), parse: (command) => this.parse(command) };
+    modes.onChange = (cause) => this.reconsider(cause);
+    host.on("after_tool_execute", ({ call, result }) => {
+      for (const text of this.takeNote(call)) result.content = [...result.content, { type: "text", text }];
+    });
+    host.on("tool_execute_error", (event) => {
+      event.message = [event.message, ...this.takeNote(event.call)].join("\n");
+    });
+  }
+
+  decide(request: Request, mode: Mode = this.modes.current, extraRules: readonly string[] = []): Promise<Decision> {
+    const rules = [...this.rules.all(), ...extraRules.map((text) => this.rules.compile("allow", text))];
+    return new Policy(this.around, mode, rules).decide(request);
+  }
+
+  async admit(event: CallEvent): Promise<void> {
+    const mode = this.modes.current;
+    const first = await this.decide(event);
+    const offer = first.verdict === "ask" ? await this.offer(event, first) : [];
+    // Loading the grammar takes long enough for a key to be pressed.
+    if (mode !== this.modes.current) return this.admit(event);
+    const decision = first.verdict === "ask" ? await this.consult(event, first, offer) : first;
+    if (decision.verdict !== "allow") event.deny(decision.reasons.join(" "));
+  }
+
+  /** Answers the waiting questions that a change of the mode or the rules has settled. */
+  async reconsider(cause: Cause): Promise<void> {
+    const judged = await Promise.all(
+      [...this.waiting].map(async ([event, settle]) => ({ settle, decision: await this.decide(event) })),
+    );
+    // Last first, or each would come to the front of the queue and be printed.
+    for (const { settle, decision } of judged.toReversed()) {
+      if (decision.verdict === "deny" || (decision.verdict === "allow" && cause === "typed")) settle(decision);
+    }
+  }
+
+  private async consult(event: CallEvent, decision: Decision, offer: readonly string[]): Promise<Decision> {
+    const refused = (reason: string): Decision => ({ ...decision, verdict: "deny", reasons: [reason] });
+    const withdrawn = new AbortController();
+    let settled: Decision | undefined;
+    this.waiting.set(event, (outcome) => {
+      settled = outcome;
+      withdrawn.abort();
+    });
+    const answer = await askUser(this.host, event, {
+      reasons: decision.reasons,
+      offer,
+      signal: withdrawn.signal,
+      remindAfterMs: this.settings.remind_s * 1000,
+    }).finally(() => this.waiting.delete(event));
+
+    if (answer.status === "cancelled")
+      return settled ?? refused("The user dismissed the question, so this did not run.");
+    if (answer.status === "no_terminal") {
+      const message = `${describe(this.host, event)} needs approval, and no one is there to ask. ${await this.flags(event, offer)} would allow it.`;
+      this.host.emit(topics.problems, { level: "unanswered", message });
+      return refused("This needs the user's approval, and there is no terminal to ask at.");
+    }
+    const { choice, note } = answer.value;
+    if (choice === "no") return refused(note ? `The user refused this call: ${note}` : "The user refused this call.");
+    if (note) this.notes.set(event.call.id, `The user approved this call, and adds: ${note}`);
+    if (choice === "auto") await this.modes.set("auto", "typed");
+    if (choice === "always") {
+      for (const rule of offer) this.rules.add("allow", rule);
+      this.host.ui.print("Stored for this project. /rules lists and removes rules.");
+      await this.reconsider("typed");
+    }
+    return { ...decision, verdict: "allow" };
+  }
+
+  /** Rules are offered only when they would really spare this question next time. */
+  private async offer(request: Request, { rules }: Decision): Promise<readonly string[]> {
+    if (rules.length === 0 || rules.length > MAX_OFFERED_RULES) return [];
+    return (await this.decide(request, this.modes.current, rules)).verdict === "allow" ? rules : [];
+  }
+
+  private async flags(request: Request, offer: readonly string[]): Promise<string> {
+    const ways = offer.length > 0 ? [offer.map((rule) => `--allow ${shellQuote(rule)}`).join(" ")] : [];
+    for (const mode of ["edits", "auto"] as const) {
+      if ((await this.decide(request, mode)).verdict === "allow") return [`--approve ${mode}`, ...ways].join(" or ");
+    }
+    return ways[0] ?? "--approve bypass";
+  }
+
+  private async parse(command: string): Promise<Script> {
+    try {
+      this.parser ??= import("./bash/grammar.ts").then(({ loadParser }) => loadParser(this.host));
+      return (await this.parser)(command);
+    } catch (error) {
+      this.host.log(error);
+      return { commands: [], redirects: [], unreadable: `what the parser failed on (${messageOf(error)})` };
+    }
+  }
+
+  private takeNote({ id }: ToolCall): string[] {
+    const note = this.notes.get(id);
+    this.notes.delete(id);
+    return note ? [note] : [];
+  }
+}

@@ -1,0 +1,116 @@
+import { isAbsolute, join } from "node:path";
+import { type PluginHost, UsageError, z } from "clai";
+import picomatch from "picomatch";
+import { RULE_FORM, RULE_HELP } from "./rule-form.ts";
+
+export type RuleKind = "exec" | "read" | "write" | "network" | "tool";
+export type RuleList = "allow" | "deny";
+
+export interface Rule {
+  readonly text: string;
+  readonly list: RuleList;
+  readonly kind: RuleKind;
+  readonly pattern: string;
+  /** Whether it covers a command, a real path, a host or a tool's name. */
+  matches(subject: string): boolean;
+}
+
+export interface RuleEntry {
+  readonly text: string;
+  readonly list: RuleList;
+  readonly source: "project" | "setting";
+}
+
+/** The rules in force: those of the settings and flags, and those that the user stored for this project. */
+export class Rules {
+  private readonly stored;
+  private readonly compiled = new Map<string, Rule>();
+
+  constructor(private readonly host: PluginHost) {
+    const entry = z.object({ list: z.enum(["allow", "deny"]), text: z.string() });
+    this.stored = host.state("rules", "project", z.array(entry).default([]));
+  }
+
+  entries(): RuleEntry[] {
+    const fromSetting = (list: RuleList) =>
+      this.setting(list).map((text): RuleEntry => ({ text, list, source: "setting" }));
+    const own = this.stored.get().map((entry): RuleEntry => ({ ...entry, source: "project" }));
+    return [...fromSetting("deny"), ...fromSetting("allow"), ...own];
+  }
+
+  all(): Rule[] {
+    return this.entries().map(({ list, text }) => this.compile(list, text));
+  }
+
+  compile(list: RuleList, text: string): Rule {
+    const rule = this.compiled.get(list + text) ?? compileRule(this.host, list, text);
+    this.compiled.set(list + text, rule);
+    return rule;
+  }
+
+  add(list: RuleList, text: string): void {
+    this.compile(list, text);
+    this.stored.set([...this.others(list, text), { list, text }]);
+  }
+
+  /** A setting's rule goes for this run only: the list in force may hold rules of flags, which must not be saved. */
+  async remove({ list, text, source }: RuleEntry): Promise<void> {
+    if (source === "project") return this.stored.set(this.others(list, text));
+    const rest = this.setting(list).filter((other) => other !== text);
+    await this.host.config.set(`${this.host.id}.${list}`, rest);
+  }
+
+  private others(list: RuleList, text: string) {
+    return this.stored.get().filter((entry) => entry.list !== list || entry.text !== text);
+  }
+
+  /** Read afresh, so that a change holds in the middle of a turn. */
+  private setting(list: RuleList): string[] {
+    return this.host.config.get(`${this.host.id}.${list}`) as string[];
+  }
+}
+
+function compileRule(host: PluginHost, list: RuleList, text: string): Rule {
+  const [, name, written = ""] = RULE_FORM.exec(text) ?? [];
+  if (!name) throw new UsageError(`"${text}" is no rule: ${RULE_HELP}.`);
+  const [kind, pattern] = [name as RuleKind, written.trim()];
+  const matches =
+    kind === "read" || kind === "write"
+      ? pathMatcher(host, list, pattern)
+      : textMatcher(kind === "network" ? pattern.toLowerCase() : pattern);
+  return { text, list, kind, pattern, matches };
+}
+
+/** `*` is any text and `\*` a star. A last ` *` may be nothing, so that `ls *` covers `ls` but not `lsof`. */
+function textMatcher(pattern: string): Rule["matches"] {
+  const [first = "", ...rest] = pattern.split(/(?<!\\)\*/).map((piece) => piece.replaceAll("\\*", "*"));
+  const last = rest.pop();
+  if (last === undefined) return (subject) => subject === first;
+  // Not a regular expression, which several stars would make slow on a long command.
+  const fits = (subject: string) => {
+    let at = first.length;
+    for (const piece of rest) {
+      const found = subject.indexOf(piece, at);
+      if (found < 0) return false;
+      at = found + piece.length;
+    }
+    return subject.startsWith(first) && subject.slice(at).endsWith(last);
+  };
+  return (subject) => fits(subject) || (pattern.endsWith(" *") && fits(`${subject} `));
+}
+
+/** A relative pattern starts at the project's top. One that denies also holds from the working folder, in any case. */
+function pathMatcher({ roots }: PluginHost, list: RuleList, pattern: string): Rule["matches"] {
+  const denies = list === "deny";
+  const { base, glob } = picomatch.scan(pattern.replace(/\/$/, "/**"));
+  const fixed = base.replace(/\\(.)/g, "$1");
+  const starts = denies ? [roots.project, roots.cwd, ...(pattern.startsWith("**") ? ["/"] : [])] : [roots.project];
+  const named = isAbsolute(fixed) || /^~(\/|$)/.test(fixed) ? [fixed] : starts.map((start) => join(start, fixed));
+  const fold = (path: string) => (denies ? path.toLowerCase() : path);
+  const tops = named.map((path) => fold(roots.real(path)).replace(/\/?$/, "/"));
+  const fits = glob ? picomatch(glob, { dot: true, nocase: denies }) : () => true;
+  return (path) =>
+    tops.some(
+      (top) => (!glob && fold(`${path}/`) === top) || (fold(path).startsWith(top) && fits(path.slice(top.length))),
+    );
+}
