@@ -1,0 +1,38 @@
+import { execFileSync } from "node:child_process";
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import type { Reply, TestOptions, TestShell } from "clai/testing";
+import { call, shell } from "../../support/index.js";
+
+export const recording = (options: TestOptions = {}): Promise<TestShell> =>
+  shell({ builtIns: ["coder", "checkpoints"], ...options });
+
+export const run = (command: string) => call("shell", { command });
+export const write = (path: string, content: string) => call("write_file", { path, content });
+
+export async function turn(clai: TestShell, prompt: string, ...replies: Reply[]): Promise<void> {
+  clai.replies.push(...replies, "Done.");
+  await clai.send(prompt);
+}
+
+/** A command of the user's own. */
+export function byHand({ cwd }: { cwd: string }, command: string): string {
+  const identity = { GIT_AUTHOR_NAME: "a", GIT_COMMITTER_NAME: "a", EMAIL: "a@example.com" };
+  const env = { PATH: process.env.PATH, HOME: join(cwd, ".."), ...identity };
+  return execFileSync("bash", ["--norc", "-ec", command], { cwd, env, encoding: "utf8", stdio: "pipe" });
+}
+
+/** Every entry under a folder, byte for byte. */
+export function contents(folder: string, prefix = ""): Record<string, string> {
+  const entries = readdirSync(folder).flatMap((name) => {
+    const [path, key] = [join(folder, name), prefix + name];
+    const stats = lstatSync(path);
+    if (stats.isDirectory()) return [[`${key}/`, ""], ...Object.entries(contents(path, `${key}/`))];
+    if (stats.isSymbolicLink()) return [[key, `-> ${readlinkSync(path)}`]];
+    return [[stats.mode & 0o100 ? `${key}*` : key, readFileSync(path, "latin1")]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** All that was printed, without the line breaks of wrapping. */
+export const said = ({ printed }: TestShell) => printed.join(" ").replace(/\s+/g, " ");
