@@ -1,4 +1,4 @@
-import { type PluginHost, topics } from "clai";
+import { topics } from "clai";
 import { expect, test } from "vitest";
 import { call, modelServer, sandbox, shell } from "../support/index.js";
 
@@ -45,19 +45,23 @@ test("the plan follows a rewind and a new session", async () => {
   expect([published, clai.status()]).toEqual([0, []]);
 });
 
-test("the plan is sent again only once its call has been cut from the request", async () => {
-  let cut = 0;
-  const activate = (host: PluginHost) =>
-    void host.on("before_model_request", (event) => {
-      event.messages = event.messages.slice(cut);
-    });
-  const replies = [update("done", "in_progress"), "A.", "B."];
-  const clai = await shell({ builtIns, plugins: { cutter: { activate } }, replies });
-  await clai.send("go");
-  cut = 4;
-  await clai.send("more");
-  const sent = clai.requests.map(({ prompt }) => JSON.stringify(prompt).includes("- [in_progress] step 2"));
-  expect(sent).toEqual([false, false, true]);
+test("the plan is sent again from the very request in which compaction cuts its call", async () => {
+  const long = (index: number) => `Page ${index}. ${"Some words. ".repeat(600)}`;
+  const clai = await shell({
+    builtIns: ["plan", "compaction"],
+    settings: { "compaction.context_window": 12_000 },
+    replies: [update("done", "in_progress"), ...Array(30).fill("Fine.")],
+  });
+  for (let index = 0; index < 10; index++) await clai.send(long(index));
+  const forms = clai.requests.slice(1).flatMap(({ prompt, tools }) => {
+    const text = JSON.stringify(prompt);
+    const found = [
+      text.includes('"toolName":"update_plan"') && "call",
+      text.includes("[in_progress] step 2") && "note",
+    ];
+    return tools ? found.filter(Boolean).join("+") : [];
+  });
+  expect(forms.join(",")).toMatch(/^(call,)+(note,)*note$/);
 });
 
 test("a sub-agent cannot overwrite the plan", async () => {

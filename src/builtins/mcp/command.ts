@@ -47,7 +47,7 @@ function named(servers: readonly Server[], name: string): Server {
 function row(host: PluginHost, { name, state, entry, tools, failure }: Server): string[] {
   const onDemand = host.inspect().tools.some(({ tool }) => tool.deferred && tool.name === tools[0]?.name);
   const count = state === "ready" ? `${plural(tools.length, "tool")}${onDemand ? ", found on demand" : ""}` : "";
-  return [name, state, entry.off ?? (state === "failed" ? oneLine(failure, 200) : count)];
+  return [name, state, entry.off ?? (state === "failed" ? oneLine(failure, 70) : count)];
 }
 
 function details(host: PluginHost, server: Server): string[] {
@@ -55,7 +55,7 @@ function details(host: PluginHost, server: Server): string[] {
   const stderr = server.stderrTail(STDERR_LINES);
   const listed = columns(tools.map(({ name, description }) => [`  ${name}`, oneLine(description, 50)]));
   return [
-    ...columns([row(host, server)]),
+    ...(server.state === "failed" ? [`${server.name} failed. ${server.failure}`] : columns([row(host, server)])),
     `${targetOf(entry.launch)} (${host.roots.display(entry.file)})`,
     ...listed,
     ...dropped.map((why) => `  ${why}`),
