@@ -1,7 +1,7 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { columns, type PluginHost, plainText, readJsonFile, UsageError, z } from "clai";
+import { columns, formatDuration, type PluginHost, plainText, readJsonFile, UsageError, z } from "clai";
 
 const PROBE_LIMIT_MS = 2000;
 
@@ -15,7 +15,6 @@ const connectionSchema = z.object({
   control_port: z.number(),
   key: z.string(),
   signature_scheme: z.string().default("hmac-sha256"),
-  kernel_name: z.string().default(""),
 });
 
 export type Connection = z.output<typeof connectionSchema>;
@@ -51,7 +50,11 @@ export async function findKernel(host: PluginHost, wanted: string): Promise<Live
 
 /** `clai --kernels` */
 export async function printKernels(host: PluginHost): Promise<number> {
-  const rows = (await liveKernels(host)).map(({ name, connection, file }) => [name, connection.kernel_name, file]);
+  const rows = (await liveKernels(host)).map(({ name, file }) => [
+    name,
+    `up ${formatDuration(Date.now() - statSync(file).mtimeMs)}`,
+    file,
+  ]);
   const text = columns(rows).join("\n") || `No kernel is live in ${runtimeFolder(host)}.`;
   await new Promise((resolve) => process.stdout.write(`${plainText(text)}\n`, resolve));
   return 0;

@@ -3,7 +3,7 @@ import type { Kernel } from "./kernel.ts";
 
 const JUDGE_LIMIT_MS = 1000;
 const COMPLETE_LIMIT_MS = 10_000;
-const STRING_OR_COMMENT = /("""|''')(?:\\.|[^\\])*?\1|("(?!"")|'(?!''))(?:\\.|[^\\\n])*?\2|#[^\n]*/gs;
+const STRING_OR_COMMENT = /("""|''')(?:\\.|[^\\])*?(\1|$)|(["'])(?:\\.|[^\\\n])*?\3|#[^\n]*/gs;
 
 /** Whether enter should run the code. The kernel judges when it is free. */
 export async function isComplete(kernel: Kernel | undefined, code: string): Promise<boolean> {
@@ -13,9 +13,10 @@ export async function isComplete(kernel: Kernel | undefined, code: string): Prom
 
 /** As at Python's own prompt, a block goes on until an empty line. */
 export function looksComplete(code: string): boolean {
-  const bare = code.replace(STRING_OR_COMMENT, "_");
+  // A long string that is still open counts as an open bracket.
+  const bare = code.replace(STRING_OR_COMMENT, (_, opener, closer) => (opener && !closer ? "(" : "_"));
   const count = (pattern: RegExp) => bare.match(pattern)?.length ?? 0;
-  if (/"""|'''/.test(bare) || count(/[([{]/g) > count(/[)\]}]/g)) return false;
+  if (count(/[([{]/g) > count(/[)\]}]/g)) return false;
   const last = bare.slice(bare.lastIndexOf("\n") + 1);
   const inBlock = /:[ _]*\n/.test(bare) && /^\s+\S/.test(last);
   return !inBlock && !/(:[ _]*|\\)$|^@/.test(last);

@@ -8,6 +8,7 @@ import { type Message, Wire } from "./wire.ts";
 const START_LIMIT_MS = 60_000;
 const GREET_EVERY_MS = 250;
 const REPLY_LIMIT_MS = 1000;
+const SHUTDOWN_LIMIT_MS = 2000;
 const END_OF_INPUT = "\x04";
 
 export interface Execution {
@@ -54,7 +55,7 @@ export class Kernel {
     return new Kernel(host, zeromq, live.name, live, own);
   }
 
-  /** A cell of ours is running, so a question would wait behind it. */
+  /** It is starting, or a cell of ours is running, so a request would have to wait. */
   get busy(): boolean {
     return this.waiting.size > 0;
   }
@@ -134,6 +135,11 @@ export class Kernel {
   }
 
   async close(): Promise<void> {
+    if (this.own && !this.busy && !this.gone.aborted) {
+      // Unlike a signal, this lets Python flush its files and run its exit handlers.
+      this.wire.send("control", "shutdown_request", { restart: false });
+      await withDeadline(this.own.ended, SHUTDOWN_LIMIT_MS, "").catch(() => {});
+    }
     this.end(new Error("The kernel was closed."));
     await this.own?.child.stop();
     await this.own?.ended;

@@ -23,7 +23,7 @@ export async function launch(host: PluginHost): Promise<OwnKernel> {
   const sockets = mkdtempSync(join(host.env.TMPDIR ?? tmpdir(), "clai-py-"));
   const connection: Connection = {
     ...{ transport: "ipc", ip: join(sockets, "k"), shell_port: 1, iopub_port: 2, stdin_port: 3, control_port: 4 },
-    ...{ key: randomUUID(), signature_scheme: "hmac-sha256", kernel_name: "python3" },
+    ...{ key: randomUUID(), signature_scheme: "hmac-sha256" },
   };
   writeFileSync(file, JSON.stringify({ ...connection, hb_port: 5 }), { mode: 0o600 });
 

@@ -14,6 +14,7 @@ export class Python {
   /** The same, once it takes cells. */
   private kernel: Kernel | undefined;
   private starting: Promise<void> | undefined;
+  private lineWaits = false;
   private readonly cells: Cells;
 
   constructor(
@@ -83,7 +84,10 @@ export class Python {
   }
 
   private async run(code: string, { signal }: Interrupts): Promise<void> {
-    await unlessAborted(this.starting, signal);
+    this.lineWaits = true;
+    await unlessAborted(this.starting, signal).finally(() => {
+      this.lineWaits = false;
+    });
     const { kernel } = this;
     if (!kernel) throw new UsageError("No kernel is running, so that line was not run. /python starts one.");
     await this.cells.runForUser(kernel, code.trimEnd(), signal).catch((error) => {
@@ -108,7 +112,7 @@ export class Python {
       const unwanted = host.signal.aborted || (kernel && kernel !== this.opened);
       await kernel?.close();
       // The prompt stays Python's if lines are waiting, or they would go to the model.
-      if (!host.session.busy) this.atPrompt = false;
+      if (!this.lineWaits) this.atPrompt = false;
       if (!unwanted) this.report(error);
     }
   }

@@ -23,9 +23,13 @@ export function textOfRows(rows: readonly string[]): string {
 /** With no earlier snapshot, or one whose rows a resize has wrapped anew, everything is new. */
 export function changeBetween(before: Snapshot | undefined, after: Snapshot): Change {
   const comparable = before?.width === after.width ? before : undefined;
-  const scrolled = after.alternate ? 0 : comparable ? rowsScrolled(comparable, after) : after.historySize;
+  const moved = after.alternate ? 0 : comparable ? rowsScrolled(comparable, after) : after.historySize;
+  const scrolled = Math.max(0, moved);
   const above = Math.min(scrolled, after.history.length);
-  const rows = withoutBlankEnd([...after.history.slice(after.history.length - above), ...after.screen]);
+  const rows = withoutBlankEnd([
+    ...after.history.slice(after.history.length - above),
+    ...after.screen.slice(scrolled - moved),
+  ]);
   const old = withoutBlankEnd(comparable?.screen.slice(scrolled - above) ?? []);
   const start = firstUnmatched(old, rows);
   return {
@@ -70,11 +74,13 @@ function rowsScrolled(before: Snapshot, after: Snapshot): number {
   const growth = after.historySize - before.historySize;
   const tenth = Math.max(1, Math.floor(after.historyLimit / 10));
   const full = after.historySize >= after.historyLimit - tenth;
+  // A pane that grows takes rows back from its history, which moves the old screen down.
+  const taller = Math.max(0, after.screen.length - before.screen.length);
   const anchor = before.history.slice(-ANCHOR_ROWS);
   for (let scrolled = growth; scrolled < after.historySize; scrolled += tenth) {
     const end = after.history.length - scrolled;
     const linesUp = anchor.every((row, index) => row === (after.history[end - anchor.length + index] ?? row));
-    if (scrolled >= 0 && linesUp) return scrolled;
+    if (scrolled >= -taller && linesUp) return scrolled;
     // The history was cleared.
     if (!full) break;
   }

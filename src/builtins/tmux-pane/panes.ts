@@ -94,7 +94,10 @@ export class Panes {
         [last, changedAt] = [look, Date.now()];
         call.progress(text.slice(-2000));
       }
-      if (pattern && text && matches(pattern, text, input.text)) return { reason: "matched", after };
+      // After `clear` nothing is new, yet the prompt has come back.
+      const cleared = !text && textOfRows(after.screen).length < textOfRows(before.screen).length;
+      const searched = cleared ? textOfRows(after.screen).replace(/^.*\n/s, "") : text;
+      if (pattern && searched && matches(pattern, searched, input.text)) return { reason: "matched", after };
       if (after.dead) return { reason: "closed", after };
       if (lookedAt - changedAt >= idle_ms) return { reason: "idle", after };
       if (lookedAt >= end) return { reason: "timeout", after };

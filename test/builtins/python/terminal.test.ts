@@ -1,0 +1,62 @@
+import { expect, test } from "vitest";
+import { call, modelServer, sandbox } from "../../support/index.js";
+
+const SPIN = "import time; print('spin' + 'ning', flush=True); time.sleep(600)";
+
+test("--python continues unfinished input, completes, streams and interrupts", async () => {
+  const [box, server] = [sandbox(), await modelServer([])];
+  const clai = await box.shell([...server.args(), "--python"]);
+  await clai.waitFor(">>>");
+  clai.type("def double_it(n):\r  return n * 2\r\r");
+  clai.send("double_it(21)");
+  await clai.waitFor("│ 42");
+  await clai.idle();
+  clai.type("'😀' and double_\t");
+  await clai.waitFor("'😀' and double_it");
+  clai.send("(50)");
+  await clai.waitFor("│ 100");
+  clai.send(SPIN);
+  await clai.waitFor("spinning");
+  clai.press("ctrl+c");
+  await clai.waitFor("KeyboardInterrupt");
+  clai.send("double_it(4444)");
+  await clai.waitFor("│ 8888");
+  clai.send("/quit");
+  expect((await clai.exited).exitCode).toBe(0);
+  expect((await box.run(["--kernels"])).stdout).toContain("No kernel is live");
+});
+
+test("--kernels lists a live kernel, and --kernel joins it without ever ending it", async () => {
+  const [box, server] = [sandbox(), await modelServer([call("run_python", { code: "secret + 1" }), "Done."])];
+  const owner = await box.shell([...server.args(), "--python"]);
+  owner.send("secret = 41; secret");
+  await owner.waitFor("│ 41");
+  const stale = {
+    transport: "ipc",
+    ip: box.path("gone"),
+    key: "",
+    shell_port: 1,
+    iopub_port: 2,
+    stdin_port: 3,
+    control_port: 4,
+  };
+  box.write("~/.local/share/jupyter/runtime/kernel-stale.json", JSON.stringify(stale));
+  box.write("~/.local/share/jupyter/runtime/jpserver-1.json", "{");
+  const listed = (await box.run(["--kernels"])).stdout.trim().split("\n");
+  expect(listed).toEqual([expect.stringMatching(/^clai-\w+ +up .*\.json$/)]);
+
+  const wrong = await box.run([...server.args(), "--kernel", "stale", "-p", "add"]);
+  expect([wrong.code, wrong.stderr]).toEqual([2, expect.stringContaining("No live kernel is named stale.")]);
+  expect((await box.run([...server.args(), "--kernel", "clai-", "--approve", "auto", "-p", "add"])).code).toBe(0);
+  expect(server.requests[1].messages.at(-1).text).toBe("42");
+
+  const guest = await box.shell([...server.args(), "--kernel", listed[0].split(" ")[0], "--python"]);
+  guest.send(SPIN);
+  await guest.waitFor("spinning");
+  guest.press("ctrl+c");
+  await guest.waitFor("KeyboardInterrupt");
+  owner.send("secret * 100");
+  await owner.waitFor("│ 4100");
+  owner.send("/quit");
+  await guest.waitFor("The kernel died");
+});
