@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { findKernel, runtimeFolder } from "../../../src/builtins/python/connections.ts";
 import { looksComplete } from "../../../src/builtins/python/editing.ts";
 import { findPython } from "../../../src/builtins/python/requirements.ts";
-import { call, isAlive, results, sandbox, shell } from "../../support/index.js";
+import { call, isAlive, sandbox, shell } from "../../support/index.js";
 
 async function atPrompt(options = {}) {
   const clai = await shell({ builtIns: ["python"], ...options });
@@ -84,13 +84,17 @@ test("the agent reads every name, and its assignments stay in its layer until pr
   expect(await agent('import pickle; pickle.loads(pickle.dumps(iter("é😀\\\\"))).__next__()')).toBe("'é'");
 });
 
-test("a turn waits for the kernel, and run_python is an exec effect that names Python", async () => {
+test("a turn waits for the kernel, and no allow rule for shell commands lets run_python pass", async () => {
   const code = "open('ran', 'w')";
-  const { clai } = await atPrompt({ replies: [call("run_python", { code }), "Refused."] });
-  clai.host.on("before_tool_execute", ({ effects, deny }) => deny(JSON.stringify(effects)));
+  const { clai } = await atPrompt({
+    builtIns: ["python", "approvals"],
+    settings: { "approvals.allow": ["exec(*)"] },
+    replies: [call("run_python", { code }), "Refused."],
+    answers: ["n"],
+  });
   await clai.send("/agent");
   await clai.send("Run it");
-  expect(results(clai)[0]).toContain(JSON.stringify([{ kind: "exec", command: code, via: "python" }]));
+  expect([clai.questions.length, clai.printed.join()]).toEqual([1, expect.stringContaining(code)]);
   expect(readdirSync(clai.cwd)).toEqual([]);
 });
 

@@ -100,3 +100,15 @@ test("keys go to the pane that was approved, although the default has changed si
   });
   expect(await send({ text: "echo hi", wait_for: PROMPT })).toContain("matched | pane %1");
 });
+
+test.each([
+  { allow: "exec(*)", deny: "exec(rm*)", passes: false },
+  { allow: "tool(tmux_send)", deny: "exec(rm*)", passes: true },
+  { allow: "tool(tmux_send)", deny: "exec(echo*)", passes: false },
+])("with $allow allowed and $deny denied, a send passes: $passes", async ({ allow, deny, passes }) => {
+  const settings = { "approvals.allow": [allow], "approvals.deny": [deny] };
+  const { server, send, read } = await scene({ builtIns: ["approvals"], settings });
+  await send({ keys: ["C-u"], text: "echo hi", wait_for: "^hi" });
+  expect(server.text("%1").includes("hi")).toBe(passes);
+  expect(await read()).toContain("[pane %1]");
+});
