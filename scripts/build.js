@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import { build, transform } from "esbuild";
 import { libraryPatches } from "./library-patches.js";
 import { BUILD, ROOT } from "./stamps.js";
@@ -15,11 +15,11 @@ const LIBRARIES = Object.keys(JSON.parse(readFileSync(join(ROOT, "package.json")
   (name) => /^\.\/(\w+)$/.exec(name)?.[1] ?? [],
 );
 
-/** @param {Record<string, string>} entryPoints */
-async function split(entryPoints) {
-  const { outputFiles } = await build({
+/** @param {import("esbuild").BuildOptions} options */
+async function split(options) {
+  const { outputFiles, metafile } = await build({
+    ...options,
     absWorkingDir: ROOT,
-    entryPoints,
     outdir: DIST,
     // Each import() in the source becomes a bundle of its own.
     splitting: true,
@@ -28,32 +28,40 @@ async function split(entryPoints) {
     platform: "node",
     target: "node20",
     mainFields: ["module", "main"],
-    external: EXTERNAL,
-    plugins: [libraryPatches("cli" in entryPoints)],
     write: false,
+    metafile: true,
     logLevel: "warning",
   });
-  return outputFiles.map(({ path, text }) => ({ name: basename(path), text }));
+  return outputFiles.map(({ path, text }) => {
+    const entry = metafile.outputs[relative(ROOT, path)]?.entryPoint ?? "";
+    return { name: basename(path), text, commonJs: metafile.inputs[entry]?.format === "cjs" };
+  });
 }
 
 async function buildCommand() {
   const id = createHash("sha256");
   mkdirSync(join(DIST, "bundles"), { recursive: true });
-  const bundles = (await split({ cli: "src/cli.ts" })).map(async ({ name, text }) => {
-    // esbuild splits only ES modules, and only scripts can be loaded from a code cache.
-    const { code } = await transform(text, {
-      format: "cjs",
-      target: "node20",
-      minifyWhitespace: true,
-      minifySyntax: true,
-      legalComments: "eof",
-      supported: { "dynamic-import": false },
-      define: { "import.meta.url": "__url" },
-    });
-    // The launcher reads bundles as Latin-1, which is quickest. esbuild leaves other characters only in regexes and comments.
-    const ascii = code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-    return { name, script: `(function(module,require,__url){"use strict";${ascii}\n})` };
-  });
+  const bundles = (await split({ entryPoints: ["src/cli.ts"], external: EXTERNAL, plugins: [libraryPatches()] })).map(
+    async ({ name, text, commonJs }) => {
+      // esbuild splits only ES modules, and only scripts can be loaded from a code cache.
+      const { code } = await transform(text, {
+        format: "cjs",
+        target: "node20",
+        minifyWhitespace: true,
+        minifySyntax: true,
+        legalComments: "eof",
+        supported: { "dynamic-import": false },
+        define: { "import.meta.url": "__url" },
+      });
+      // The launcher reads bundles as Latin-1, which is quickest. esbuild leaves other characters only in regexes and comments.
+      const ascii = code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+      // esbuild gives a CommonJS package's bundle only `default`. Node would give its named exports too.
+      const named = commonJs
+        ? "{ const all = module.exports.default; module.exports = { ...all, default: all, __esModule: true }; }"
+        : "";
+      return { name, script: `(function(module,require,__url){"use strict";${ascii}\n${named}})` };
+    },
+  );
   for (const { name, script } of await Promise.all(bundles)) {
     writeFileSync(join(DIST, "bundles", name), script);
     id.update(script);
@@ -72,13 +80,12 @@ async function buildCommand() {
 
 async function buildLibrary() {
   mkdirSync(join(DIST, "esm"), { recursive: true });
-  const entries = Object.fromEntries([
+  const entryPoints = Object.fromEntries([
     ["index", "src/index.ts"],
     ...LIBRARIES.map((name) => [name, `src/${name}/index.ts`]),
   ]);
-  const requireShim =
-    'import { createRequire as __createRequire } from "node:module";\nconst require = __createRequire(import.meta.url);\n';
-  for (const { name, text } of await split(entries)) writeFileSync(join(DIST, "esm", name), requireShim + text);
+  for (const { name, text } of await split({ entryPoints, packages: "external", external: EXTERNAL }))
+    writeFileSync(join(DIST, "esm", name), text);
   execFileSync(join(ROOT, "node_modules/.bin/tsc"), ["-p", "tsconfig.types.json"], {
     cwd: ROOT,
     stdio: ["ignore", 2, 2],

@@ -34,6 +34,11 @@ const PATCHES = [
     edits: [['import { CURSOR_MARKER } from "../tui.js";', 'const CURSOR_MARKER = "\\x1b_pi:c\\x07";']],
   },
   {
+    file: /commander\/lib\/command\.js$/,
+    why: "It loads node:child_process before the first paint, for executable subcommands, which we have none of.",
+    edits: [["const childProcess = require('node:child_process');", ""]],
+  },
+  {
     file: /marked-terminal\/index\.js$/,
     why: "It imports all of highlight.js, an emoji table and more, for renderers that we replace.",
     edits: [
@@ -55,15 +60,12 @@ const PATCHES = [
   },
 ];
 
-/**
- * @param {boolean} complete Every patch must find its file.
- * @returns {import("esbuild").Plugin}
- */
-export function libraryPatches(complete) {
+/** @returns {import("esbuild").Plugin} */
+export function libraryPatches() {
   return {
     name: "library-patches",
     setup(build) {
-      const unused = new Set(complete ? PATCHES : []);
+      const unused = new Set(PATCHES);
       for (const patch of PATCHES) {
         build.onLoad({ filter: patch.file }, ({ path }) => {
           unused.delete(patch);

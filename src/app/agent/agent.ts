@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { onAbort } from "../../kit/abort.ts";
 import type { Agent, Gate, Run, RunResult, Verdict } from "../../plugins/api/agent.ts";
 import { textOf, userMessage } from "../../plugins/api/messages.ts";
@@ -107,6 +108,8 @@ export class AgentRuntime implements Agent, Omit<Gate, "judge" | "request"> {
     const obstacle = this.obstacle();
     if (obstacle) throw new Error(obstacle);
     const forced = new AbortController();
+    // Each call that runs side by side listens to both.
+    setMaxListeners(0, signal, forced.signal);
     let grace: NodeJS.Timeout | undefined;
     const listeners = [
       onAbort(insisted, () => forced.abort()),

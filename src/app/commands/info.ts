@@ -12,7 +12,11 @@ export function help({ host }: App): void {
   const { commands, keys, modes } = host.inspect();
   const section = (title: string, rows: string[][]) =>
     rows.length > 0
-      ? [theme.bold(title), ...columns(rows.map(([name = "", ...rest]) => [theme.accent(name), ...rest]))]
+      ? [
+          ...(title === "Keys" ? [""] : []),
+          theme.bold(title),
+          ...columns(rows.map(([name = "", ...rest]) => [theme.accent(name), ...rest])),
+        ]
       : [];
   const keyList = (names: readonly string[]) => (names.length > 3 ? `${names[0]} … ${names.at(-1)}` : names.join(", "));
   const lines = [

@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { withDeadline } from "../../kit/abort.ts";
 import { messageOf, UsageError } from "../../kit/errors.ts";
 import { mediaTypeOf } from "../../kit/media.ts";
 import { readableText } from "../../kit/text-files.ts";
@@ -61,7 +62,14 @@ async function converse(app: App, report: Report, text: string, attachments: rea
     if (registry.all("judge").length === 0 && registry.all("tool").length > 0)
       report.note("clai: no gate: tools run without approval.");
     app.router.send(text, { attachments });
-    await app.settled();
+    // The turn has its own timer. This one is for sub-agents that outlive it.
+    const { timeout_s } = app.core.settings.shell;
+    const deadline = performance.now() + (timeout_s ?? 0) * 1000;
+    await app.queue.drained();
+    const rest = app.settled();
+    if (timeout_s && !app.agent.idle)
+      await withDeadline(rest, deadline - performance.now(), `Stopped after ${timeout_s} s (--timeout).`);
+    await rest;
   };
   await Promise.race([work(), signalled]);
   if (code !== undefined) return code;

@@ -29,6 +29,8 @@ export class Models {
   /** `--base-url`, tied to one provider so that no other's key is ever sent there. */
   redirect: { provider: string; baseUrl: string } | undefined;
   private readonly learned = new Map<string, Learned>();
+  /** An SDK model builds and compiles its schemas, which is too slow to do at every step. */
+  private readonly connected = new Map<string, LanguageModelV3>();
   private readonly listings = new Map<string, Promise<Map<string, ModelFacts>>>();
 
   constructor(
@@ -138,15 +140,16 @@ export class Models {
         `${provider.name} needs a key. Set ${provider.keyVariables?.[0] ?? "one"}, or use /login.`,
       );
     }
+    const connection = { baseURL: baseUrl, apiKey: apiKey ?? "", headers };
+    const identity = JSON.stringify([protocol, connection, info.name]);
     const fetch = modelFetch(
       this.core.env,
       this.core.log,
       Object.keys(headers).map((name) => name.toLowerCase()),
     );
-    const model = await PROTOCOLS[protocol].connect(
-      { baseURL: baseUrl, apiKey: apiKey ?? "", headers, fetch },
-      info.name,
-    );
+    const model =
+      this.connected.get(identity) ?? (await PROTOCOLS[protocol].connect({ ...connection, fetch }, info.name));
+    this.connected.set(identity, model);
     return { model, protocol, options };
   }
 }

@@ -10,6 +10,11 @@ import type { Views } from "./views.ts";
 
 type Settle<Value> = (answer: Answer<Value>) => void;
 
+export interface ScreenOptions {
+  readonly signal?: AbortSignal;
+  readonly title?: string;
+}
+
 const CANCELLED = { status: "cancelled" } as const;
 
 /** Questions and full screens, one at a time and in the order asked. */
@@ -48,14 +53,17 @@ export class DialogQueue {
 
   fullScreen<Result>(
     build: (control: FullScreenControl<Result>) => FullScreenView,
-    signal?: AbortSignal,
+    { signal, title = "A question" }: ScreenOptions = {},
   ): Promise<Answer<Result>> {
     const { screen } = this;
     return this.enqueue(signal, (settle: Settle<Result>) => {
       const view = build({ close: (value) => settle({ status: "answered", value }), redraw: () => screen.redraw() });
       const { unexpected, bell } = this.context();
       this.burstEnd = unexpected ? performance.now() + BURST_MS : 0;
+      const announce = (waiting: boolean) =>
+        unexpected && this.dispatcher.emit(topics.questions, { prompt: title, waiting });
       if (unexpected) bell();
+      announce(true);
       this.view = view;
       screen.useAlternate(() => this.drawView(view));
       this.onViewChange();
@@ -63,6 +71,7 @@ export class DialogQueue {
         this.view = undefined;
         screen.useAlternate();
         this.onViewChange();
+        announce(false);
       };
     });
   }

@@ -14,7 +14,7 @@ import type { Frontend } from "../../plugins/services.ts";
 import type { Theme } from "../../theme.ts";
 import { confirmWith } from "../confirm.ts";
 import type { Core } from "../core.ts";
-import { DialogQueue } from "./dialogs.ts";
+import { DialogQueue, type ScreenOptions } from "./dialogs.ts";
 import { BlockDrawer, MARKDOWN, TEXT, withoutGraphics } from "./draw-block.ts";
 import type { Editor } from "./editor.ts";
 import type { Screen } from "./screen.ts";
@@ -132,9 +132,9 @@ export class TerminalFrontend implements Frontend {
 
   fullScreen<Result>(
     build: (control: FullScreenControl<Result>) => FullScreenView,
-    options?: { signal?: AbortSignal },
+    options?: ScreenOptions,
   ): Promise<Answer<Result>> {
-    return this.dialogs.fullScreen(build, options?.signal);
+    return this.dialogs.fullScreen(build, options);
   }
 
   async menu<Value>(menu: Menu<Value>): Promise<Answer<Value>> {

@@ -48,6 +48,10 @@ export class Transcript {
   close(entry: Entry): void {
     if (!entry.open) return;
     this.openBlocks.delete(entry);
+    // The list follows the screen, where blocks stand in closing order.
+    const index = this.blocks.lastIndexOf(entry);
+    if (index >= 0) this.blocks.splice(index, 1);
+    this.blocks.push(entry);
     this.settle(entry);
     this.print(entry, false);
   }
