@@ -1,5 +1,6 @@
 import { type PluginHost, topics } from "clai";
 import type { Folder } from "./folders.ts";
+import { invoke } from "./invoke.ts";
 import { type Entry, readLibrary } from "./library.ts";
 import { skillCapability } from "./skill-tool.ts";
 
@@ -31,7 +32,7 @@ function registerCommands(host: PluginHost, entries: readonly Entry[]): void {
         name,
         description,
         usage,
-        run: async (args, { signal }) => (await import("./invoke.ts")).invoke(host, entry, args, signal),
+        run: (args) => invoke(host, entry, args),
       });
     } else if (owner !== host.id && !entry.forModel) {
       const message = `${path} is not used, as ${owner} has /${name}. Rename the file.`;

@@ -38,16 +38,23 @@ test("@path attaches files inside the roots alone, once each", async () => {
   };
   const clai = await start(files, { builtIns: ["skills", "attachments"] });
   expect((await clai.prompt("/git:check b.txt")).match(/TEXT-.*/g)).toEqual(["TEXT-A $1", "TEXT-B"]);
-  expect(clai.problems).toEqual([expect.stringMatching(/secret.txt: it is outside the open folders/)]);
+  expect(clai.problems).toEqual([expect.stringMatching(/secret.txt.* outside the open folders/)]);
 });
 
 test("subtask: true runs in a fresh context, and its report reaches the conversation", async () => {
   const files = { "~/.agents/commands/audit.md": "---\nsubtask: true\n---\nAudit $1" };
-  const clai = await start(files, { replies: ["Hi.", "THE-REPORT", "Passed on."] });
+  const clai = await start(files, { replies: ["Hi.", "THE-REPORT", "Passed on.", "Bye."] });
   await clai.send("EARLIER");
   expect(await clai.prompt("/audit src")).toContain("THE-REPORT");
   expect(clai.requests[1].prompt.slice(1)).toEqual([{ role: "user", content: [{ type: "text", text: "Audit src" }] }]);
-  expect(clai.host.session.usage.map(({ purpose }) => purpose)).toEqual(["turn", "subagent", "turn"]);
+  await clai.send("thanks");
+  expect(clai.host.session.usage.map(({ purpose }) => purpose)).toEqual(["turn", "subagent", "turn", "turn"]);
+});
+
+test("a subtask that fails stops its turn with the cause", async () => {
+  const clai = await start({ "~/.agents/commands/audit.md": "---\nsubtask: true\n---\nAudit." }, { replies: [] });
+  expect((await clai.send("/audit"))?.reason).toMatch(/^\/audit did not finish\. .*no reply left/);
+  expect(clai.requests).toHaveLength(1);
 });
 
 test("skills are listed by description and loaded on demand, with the files in their folders", async () => {
@@ -139,7 +146,8 @@ test("lines that name a read-only tool run it first; other lines stay text", asy
 test("commands run headless, a project's only with trust", async () => {
   const box = sandbox({
     "~/.config/clai/commands/fix.md": "---\ndescription: Fix: a bug\n---\nFix $1",
-    ".claude/commands/audit.md": "---\nsubtask: true\n---\nAudit.",
+    ".claude/commands/audit.md": "---\nsubtask: true\n---\nAudit @a.txt.",
+    "a.txt": "TEXT-A",
   });
   const server = await modelServer(["Fixed.", "THE-REPORT", "Audited."]);
   expect(await box.run([...server.args(), "-p", "/fix it"], { stdin: "PIPED" })).toMatchObject({
@@ -148,5 +156,8 @@ test("commands run headless, a project's only with trust", async () => {
   });
   expect(server.requests[0].messages[0].text).toMatch(/^Fix it\n.*PIPED/s);
   expect((await box.run([...server.args(), "-p", "/audit"])).code).toBe(2);
-  expect((await box.run([...server.args(), "--trust-project", "-p", "/audit"])).stdout).toBe("Audited.\n");
+  expect((await box.run([...server.args(), "--trust-project", "-p", "/audit"], { stdin: "PIPED" })).stdout).toBe(
+    "Audited.\n",
+  );
+  expect(server.requests[1].messages[0].text.match(/PIPED|TEXT-A/g)).toEqual(["PIPED", "TEXT-A"]);
 });
