@@ -67,7 +67,7 @@ export class Modes {
   }
 
   tighten(): Promise<void> {
-    const { stricter = this.current } = MODES[this.current];
+    const { stricter = this.shown } = MODES[this.shown];
     return this.set(stricter, "key");
   }
 

@@ -13,7 +13,7 @@ const MAX_TURNS = 200;
 export class Checkpoints {
   readonly store: Store;
   readonly recorder: Recorder;
-  /** The last turn ran commands that changed nothing which a checkpoint holds. */
+  /** What the last turn may have changed, when none of it could be recorded. */
   latestGaps: readonly string[] = [];
   private counted = new Map<string, CountedChange>();
   private hasTurnFiles = false;
@@ -53,6 +53,7 @@ export class Checkpoints {
 
   async publish(turn: readonly CountedChange[]): Promise<void> {
     this.hasTurnFiles = turn.length > 0;
+    this.latestGaps = [];
     this.host.emit(topics.changedFiles, { turn: this.stats(turn), session: this.stats(await this.sessionChanges()) });
   }
 
@@ -65,7 +66,6 @@ export class Checkpoints {
   private async record(): Promise<void> {
     const recording = await this.recorder.finish();
     const changes = largestFirst(await count(this.store, recording?.changes ?? []));
-    this.latestGaps = recording && changes.length === 0 ? recording.gaps : [];
     if (recording && changes.length > 0) {
       const prompt = this.host.session.messages.findLast((one) => one.role === "user" && one.kind === "prompt");
       const turn = { record: this.store.save({ ...recording, changes }), prompt: prompt?.id ?? 0 };
@@ -73,6 +73,7 @@ export class Checkpoints {
       this.showTable(changes);
     }
     if (changes.length > 0 || this.hasTurnFiles) await this.publish(changes);
+    this.latestGaps = recording && changes.length === 0 ? recording.gaps : [];
   }
 
   private stats(changes: readonly CountedChange[]): FileStat[] {

@@ -38,6 +38,10 @@ export class Commands {
     const { turns } = timeline.get();
     const turn = turns.at(-1);
     if (!turn) return ui.print(["There is nothing to undo.", ...notCovered(latestGaps)].join("\n"));
+    if (latestGaps.length > 0)
+      ui.print(
+        ["The last turn has no recorded change, so this is an earlier one.", ...notCovered(latestGaps)].join("\n"),
+      );
     // A turn that a note woke has no prompt of its own to go back to.
     const prompt =
       turns.at(-2)?.prompt === turn.prompt ? undefined : this.prompts().find(({ id }) => id === turn.prompt);
