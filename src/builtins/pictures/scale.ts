@@ -14,11 +14,12 @@ export interface Scaled {
   png(): Promise<Buffer>;
 }
 
-export async function scale(bytes: Buffer, { cell }: Display, maxRows: number): Promise<Scaled> {
+export async function scale(bytes: Buffer, display: Display, maxRows: number): Promise<Scaled> {
+  const { cell } = display;
   const { default: sharp } = await import("sharp");
   const picture = sharp(bytes).autoOrient();
   const size = (await picture.metadata()).autoOrient;
-  const { columns, rows } = boxFor(size, cell, maxRows);
+  const { columns, rows } = boxFor(size, display, maxRows);
   const { data, info } = await picture
     .resize(columns * cell.width, rows * cell.height, { fit: "contain", position: "left top", background: "#0000" })
     .toColourspace("srgb")
@@ -37,8 +38,10 @@ export async function scale(bytes: Buffer, { cell }: Display, maxRows: number): 
   };
 }
 
-function boxFor({ width, height }: Size, cell: Size, maxRows: number): Box {
+function boxFor({ width, height }: Size, { cell, method }: Display, maxRows: number): Box {
   const [columns, rows] = [width / cell.width, height / cell.height];
-  const factor = Math.min(Math.max(1, MIN_COLUMNS / columns), MAX_COLUMNS / columns, maxRows / rows);
+  // A half block shows one pixel, where a cell of graphics shows many.
+  const natural = method === "blocks" ? cell.width : 1;
+  const factor = Math.min(Math.max(natural, MIN_COLUMNS / columns), MAX_COLUMNS / columns, maxRows / rows);
   return { columns: Math.max(1, Math.round(columns * factor)), rows: Math.max(1, Math.round(rows * factor)) };
 }

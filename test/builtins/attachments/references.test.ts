@@ -130,3 +130,11 @@ test("@path works headless in the built clai", async () => {
   expect(server.requests[0].messages[0].text).toMatch(/alpha[\s\S]*Quarterly figures/);
   expect(server.requests[0].messages[0].images).toHaveLength(1);
 });
+
+test("with no one to ask, a secret file is left out until the flag that the warning names allows it", async () => {
+  const [box, server] = [sandbox({ ".env": "TOKEN=hush" }), await modelServer(["One.", "Two."])];
+  const { stderr } = await box.run([...server.args(), "-p", "check @.env"]);
+  expect(stderr).toContain("--allow 'read(.env)'");
+  await box.run([...server.args(), "--allow", "read(.env)", "-p", "check @.env"]);
+  expect(server.requests.map(({ messages }) => messages[0].text.includes("hush"))).toEqual([false, true]);
+});

@@ -65,8 +65,8 @@ test("iTerm2 gets an inline file, converted to PNG", async () => {
 });
 
 test("another terminal gets half blocks in the picture's colours, and the path", async () => {
-  const clai = await showing(await png(200, 100, "#102030"), { COLORTERM: "truecolor" });
-  expect(clai.text()).toMatch(/▣ p.png · 200×100\n( {2}▀{20}\n){5}\nSeen\./);
+  const clai = await showing(await png(20, 10, "#102030"), { COLORTERM: "truecolor" });
+  expect(clai.text()).toMatch(/▣ p.png · 20×10\n( {2}▀{20}\n){5}\nSeen\./);
   expect(clai.raw).toContain("\x1b[38;2;16;32;48m\x1b[48;2;16;32;48m▀");
   expect(commands(clai.raw)).toEqual([]);
 });
@@ -167,4 +167,15 @@ test.each([[[]], [undefined]])("a picture that has no file is saved, with a term
   clai.host.emit(topics.media, { type: "file", mediaType: "image/png", data: picture.toString("base64") });
   await clai.send("hello");
   expect(readFileSync(clai.host.ui.blocks[0].source.replace(/^Saved a picture as /, ""))).toEqual(picture);
+});
+
+test("a picture that a script writes without naming it is found among the turn's changed files", async () => {
+  const clai = await shell({
+    builtIns: ["coder", "pictures", "checkpoints"],
+    answers: [],
+    files: { "seed.bin": await png(50, 60), "plot.sh": "cp seed.bin plot.png" },
+    replies: [call("shell", { command: "sh plot.sh" }), "Done."],
+  });
+  await clai.send("draw");
+  await expect.poll(() => clai.printed).toContain("▣ plot.png · 50×60");
 });
