@@ -17,7 +17,9 @@ function team(scripts: Record<string, Step[]>, options: TestOptions = {}): Promi
   };
   return shell({ builtIns: ["subagents", "coder"], replies: Array(50).fill(reply), ...options });
 }
-const taskOf = ({ prompt }: TestShell["requests"][number]) => textOf(prompt[1]?.content as TextPart[]);
+/** The last line of the first message, as a note may come before it. */
+const taskOf = ({ prompt }: TestShell["requests"][number]) =>
+  textOf(prompt[1]?.content as TextPart[]).replace(/^.*\n/s, "");
 const toolsOf = (clai: TestShell, task: string) =>
   clai.requests.find((request) => taskOf(request) === task)?.tools?.map(({ name }) => name);
 const delegate = (...inputs: object[]) => ({ calls: inputs.map((input) => ({ name: "delegate", input })) });

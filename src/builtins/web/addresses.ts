@@ -43,7 +43,7 @@ export function effectOf(url: URL, resolved: readonly string[] = []): Effect {
   for (const address of [url.hostname, ...resolved]) {
     const kind = nonPublicKind(address);
     const subject = address === url.hostname ? address : `${url.hostname} leads to ${address}, which`;
-    if (kind) return { ...effect, insist: `${subject} is a ${kind} address` };
+    if (kind) return { ...effect, insist: `${subject} is a ${kind} address.` };
   }
   return effect;
 }

@@ -27,10 +27,10 @@ export async function download(host: PluginHost, first: URL, call: ToolCall, lim
   const pass = async (url: URL, resolved?: readonly string[]) => {
     signal.throwIfAborted();
     const effect = effectOf(url, resolved);
-    // A rule may deny a path, so even a host that has passed is checked.
+    // A gate may judge by the whole URL, so even a host that has passed is checked.
     if (passed.has(keyOf(url, effect)) && (await host.gate.check(effect, call)) !== "deny") return;
     const refusal = await clock.pausedFor(host.gate.request(call, [effect]));
-    if (refusal) throw new Error(`${url.href} was not fetched. ${effect.insist ? `${effect.insist}. ` : ""}${refusal}`);
+    if (refusal) throw new Error(`${url.href} was not fetched. ${effect.insist ? `${effect.insist} ` : ""}${refusal}`);
     passed.add(keyOf(url, effect));
   };
 

@@ -29,7 +29,7 @@ test("a name insists when any one of its addresses is not public", () => {
   const url = parseUrl("example.com/a");
   expect(effectOf(url, ["11.0.0.1"])).toEqual({ kind: "network", url: "https://example.com/a" });
   expect(effectOf(url, ["11.0.0.1", "10.0.0.1"]).insist).toBe(
-    "example.com leads to 10.0.0.1, which is a private address",
+    "example.com leads to 10.0.0.1, which is a private address.",
   );
 });
 
