@@ -2,12 +2,12 @@ import { type PluginHost, RIPGREP_FLAGS, ripgrepPath } from "clai";
 
 /** Never copied into the index, whatever the gate would say. */
 const SECRET = [
-  "{.env,.env.*,*.env,.envrc,.netrc,.npmrc,.pypirc,.pgpass,.htpasswd,.git-credentials}",
-  "{.ssh,.aws,.gnupg,.kube}",
+  "{.env,.env.*,*.env,.envrc,.netrc,.npmrc,.pypirc,.pgpass,.htpasswd,.git-credentials,.vault-token}",
+  "{.ssh,.aws,.azure,.gnupg,.kube}",
   "id_{rsa,dsa,ecdsa,ed25519}*",
-  "*.{pem,key,p12,pfx,jks,keystore,tfvars,tfstate,tfstate.backup}",
-  "{credentials,secret,secrets}.{json,yml,yaml,toml}",
-  "service-account*.json",
+  "*.{pem,key,p8,p12,pfx,ppk,jks,keystore,kdbx,tfvars,tfstate,tfstate.backup}",
+  "*{credentials,secret,secrets}.{json,yml,yaml,toml,ini,xml}",
+  "{service-account,service_account,client_secret}*.json",
 ];
 const GENERATED = ["*.{min.js,min.css,map,lock}", "{package-lock.json,pnpm-lock.yaml,go.sum}"];
 

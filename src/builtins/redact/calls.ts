@@ -24,7 +24,7 @@ export class CallGuard {
     const left = placeholdersIn(input);
     const restored = this.restored.has(call);
     if (!restored && (left.length === 0 || tool.readOnly || effects?.length === 0)) return;
-    if (!effects?.length || effects.some(({ kind }) => kind === "exec" || kind === "network")) {
+    if (!restored || !effects?.length || effects.some(({ kind }) => kind === "exec" || kind === "network")) {
       deny(
         "A REDACTED_ placeholder works only in file tools, so this call did not run. Edit the file instead, or have the command take the value from its file or variable.",
       );

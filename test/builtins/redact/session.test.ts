@@ -138,3 +138,20 @@ test("the built clai cleans a history from before --pii, and sends nothing on a 
   expectClean(server.requests[2].body);
   expect(server.requests[2].messages[0].text).toMatch(/Dr\. REDACTED_NAME_\w+, REDACTED_SECRET_/);
 });
+
+test("a summary request holds no value, and its placeholders still work after a resume", async () => {
+  const { home } = sandbox({ config });
+  const options = { builtIns: [...builtIns, "compaction"], home, settings: { "compaction.protected_tokens": 0 } };
+  const summary = (request: object) => ({ text: `The token is ${placeholder(request)}.` });
+  const replies = [call("read_file", { path: "config" }), "Read. ".repeat(2000), "Yes.", summary];
+  const first = await shell({ ...options, replies });
+  for (const line of ["read it", "all there?", "/compact"]) await first.send(line);
+  expect(first.requests).toHaveLength(4);
+  expectClean(first.requests);
+  await first.close();
+  const write = (request: object) => call("write_file", { path: "copy", content: placeholder(request) });
+  const second = await shell({ ...options, resume: "latest", replies: [write, "Done."] });
+  await second.send("copy the token");
+  expect(JSON.stringify(second.requests[0])).not.toContain("port: 1");
+  expect(readFileSync(join(second.cwd, "copy"), "utf8")).toBe(token);
+});
