@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { type Child, messageOf, oneLine, type Passage, type PluginHost, unlessAborted } from "clai";
 import type { Report, Request } from "./protocol.ts";
@@ -46,9 +45,8 @@ export class Indexer {
     if (this.worker?.roots === roots) return this.worker;
     // It answers what it was asked, and ends.
     this.worker?.child.stdin?.end();
-    const clai = join(host.paths.install, "dist/clai.cjs");
-    const args = [clai, "--cfg", host.paths.config, "code-search-index", ...host.roots.all];
-    const child = host.spawn(process.execPath, args, { stdin: true });
+    const [node, ...args] = host.claiCommand;
+    const child = host.spawn(node, [...args, "code-search-index", ...host.roots.all], { stdin: true });
     this.worker = { roots, child, listeners: new Map() };
     void this.listen(this.worker);
     return this.worker;

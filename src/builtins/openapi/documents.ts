@@ -1,6 +1,7 @@
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Json, type JsonObject, messageOf, type PluginHost, readTextFile } from "clai";
 import { parse } from "yaml";
+import type { Credentials } from "./credentials.ts";
 
 const MAX_BYTES = 64 * 1024 * 1024;
 const MAX_DOCUMENTS = 200;
@@ -22,6 +23,7 @@ export class Documents {
 
   constructor(
     private readonly host: PluginHost,
+    private readonly credentials: Credentials,
     location: string,
     private readonly signal: AbortSignal,
   ) {
@@ -76,9 +78,16 @@ export class Documents {
   }
 
   private async download(url: URL): Promise<string> {
-    const response = await this.host.fetch(url, { signal: this.signal, maxBytes: MAX_BYTES });
+    const request = { url: new URL(url), method: "GET", headers: {} };
+    this.credentials.sign(request);
+    const response = await this.host.fetch(request.url, {
+      headers: request.headers,
+      signal: this.signal,
+      maxBytes: MAX_BYTES,
+    });
     const body = await response.text();
-    if (!response.ok) throw new Error(`${url.href} answered ${response.status}.`);
+    const hint = response.status === 401 ? " Name a variable for its origin in openapi.credentials." : "";
+    if (!response.ok) throw new Error(`${url.href} answered ${response.status}.${hint}`);
     return body;
   }
 }

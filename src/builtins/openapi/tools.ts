@@ -16,6 +16,7 @@ export interface Context extends Sender {
 export async function loadApi(context: Context, { spec, name, base_url }: Spec) {
   const documents = new Documents(
     context.host,
+    context.credentials,
     spec,
     anySignal(context.host.signal, AbortSignal.timeout(context.timeoutMs)),
   );

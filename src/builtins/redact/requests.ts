@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { type AssistantPart, type Hooks, type Message, type PluginHost, textOf, topics } from "clai";
+import { type AssistantPart, type Hooks, type Message, type PluginHost, type ToolSpec, textOf, topics } from "clai";
 import type { Redactor } from "./redactor.ts";
 import { mapStrings } from "./strings.ts";
 
@@ -10,6 +10,7 @@ const SLICE_MS = 20;
 /** Cleans what is about to be sent. The stored conversation, and what the user sees, keep the real values. */
 export class RequestCleaner {
   private readonly cleaned = new WeakMap<Message, Message>();
+  private readonly specs = new WeakMap<ToolSpec, ToolSpec>();
   private system = { raw: "", clean: "" };
 
   constructor(
@@ -22,6 +23,7 @@ export class RequestCleaner {
     if (this.system.raw !== event.system)
       this.system = { raw: event.system, clean: this.redactor.redact(event.system) };
     event.system = this.system.clean;
+    event.tools = event.tools.map((spec) => this.redactSpec(spec));
     const withheld = new Set<string>();
     let pauseAt = performance.now() + SLICE_MS;
     for (const message of event.messages) {
@@ -49,6 +51,17 @@ export class RequestCleaner {
   private redact(message: Message): Message {
     const content = message.content.map((part) => this.redactPart(part));
     return isDeepStrictEqual(content, message.content) ? message : ({ ...message, content } as Message);
+  }
+
+  private redactSpec(spec: ToolSpec): ToolSpec {
+    const redact = (text: string) => this.redactor.redact(text);
+    const clean = this.specs.get(spec) ?? {
+      ...spec,
+      description: redact(spec.description),
+      schema: mapStrings(spec.schema, redact),
+    };
+    this.specs.set(spec, clean);
+    return clean;
   }
 
   private redactPart(part: AssistantPart): AssistantPart {

@@ -23,7 +23,9 @@ test("nothing raw reaches a model by any road", async () => {
   };
   host.add({
     instructions: `system ${email}`,
-    tools: [tool({ name: "fails", description: "", input: z.object({ to: z.string() }), execute: fails })],
+    tools: [
+      tool({ name: "fails", description: `described ${email}`, input: z.object({ to: z.string() }), execute: fails }),
+    ],
   });
   host.on("turn_start", ({ attachments }) => void attachments.push({ type: "text", text: `attached ${token}` }));
   clai.replies.push(
@@ -41,7 +43,19 @@ test("nothing raw reaches a model by any road", async () => {
     messages: [...host.session.messages, userMessage("Sum up.")],
   });
   expectClean(clai.requests);
-  for (const road of ["system", "prompt", "attached", "owner:", "said", "error", "steer", "note", "task", "sum"]) {
+  for (const road of [
+    "system",
+    "described",
+    "prompt",
+    "attached",
+    "owner:",
+    "said",
+    "error",
+    "steer",
+    "note",
+    "task",
+    "sum",
+  ]) {
     expect(JSON.stringify(clai.requests)).toContain(`${road} REDACTED_`);
   }
   expect(results(clai)[0]).toContain(token);
