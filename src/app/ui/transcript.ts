@@ -12,7 +12,7 @@ type Content = Pick<Block, "kind" | "topic" | "data" | "source">;
 const KEPT = { blocks: 3000, characters: 4_000_000 };
 const REMEMBERED_ROWS = 300;
 /** Runs of these need no empty row between them. */
-const LISTED: readonly BlockKind[] = ["tool", "note", "error"];
+const LISTED: readonly BlockKind[] = ["tool", "ask", "note", "error"];
 
 /** The blocks of this process. An open one is drawn live; closing prints it, once. */
 export class Transcript {

@@ -55,7 +55,7 @@ export function shellTools(host: PluginHost, jobs: Jobs, defaultTimeout: number)
         return {
           content: `${output}\n[${notes.join(". ")}]`.trimStart(),
           isError,
-          outcome: isError ? status : lastLine(output),
+          outcome: isError ? undefined : lastLine(output),
         };
       },
     }),

@@ -42,8 +42,12 @@ export function writeTools(host: PluginHost, files: Files): Tool[] {
   };
   const plans = new WeakMap<Effect, Plan>();
 
-  const effects = async (given: string, change: Change, call: ToolCall): Promise<Effect[]> => {
+  const effects = async (given: string, change: Change, call: ToolCall, { reads = false } = {}): Promise<Effect[]> => {
     const path = await files.resolve(given, "write", call);
+    // A miss shows the model the nearest lines, so an edit is a read too.
+    const read = { kind: "read", path } as const;
+    const refusal = reads && (await host.gate.check(read, call)) !== "allow" && (await host.gate.request(call, [read]));
+    if (refusal) throw new Error(refusal);
     const planned = await plan(path, change);
     const effect = { kind: "write", path, diff: planned.diff, overwrites: planned.before !== undefined } as const;
     plans.set(effect, planned);
@@ -86,7 +90,7 @@ export function writeTools(host: PluginHost, files: Files): Tool[] {
       }),
       small: true,
       summary: ({ path }) => path,
-      effects: (input, call) => effects(input.path, (before) => edit(before, input), call),
+      effects: (input, call) => effects(input.path, (before) => edit(before, input), call, { reads: true }),
       execute: ({ path }, call) => apply(path, call),
     }),
   ];

@@ -160,3 +160,11 @@ test("file tools stay inside the roots by real path, until the user opens a fold
   await clai.send("/root add ../outside");
   expect(await run("read_file", { path: "door/secret" })).toBe("1|s");
 });
+
+test("a miss never shows the lines of a file that the gate would not let be read", async () => {
+  const { edit } = await coder(
+    { ".env": "API_KEY=hunter2\n" },
+    { builtIns: ["coder", "approvals"], settings: { "approvals.mode": "edits" } },
+  );
+  expect(await edit(".env", "API_KEY=x", "y")).toMatch(/^ERROR (?!.*hunter2).*approval/s);
+});
