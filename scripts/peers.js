@@ -59,7 +59,10 @@ export function pi(place) {
   };
 }
 
-/** @type {(place: Place) => Peer} */
+/**
+ * Interactively, it also asks the model once for a session title. That request has `body.text.format`.
+ * @type {(place: Place) => Peer}
+ */
 export function codex(place) {
   const cli = join(install("codex"), PINNED.codex.name, "bin/codex.js");
   write(

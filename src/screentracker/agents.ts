@@ -1,5 +1,6 @@
 import { basename } from "node:path";
-import { ampBox, type BoxRemover, claiBox, codexBox, genericBox, hasSpinner, opencodeBox, piBox } from "./boxes.ts";
+import { ampBox, type BoxRemover, claiBox, codexBox, genericBox, opencodeBox, piBox } from "./boxes.ts";
+import { claiIsBusy, codexIsBusy, opencodeIsBusy, piIsBusy } from "./hints.ts";
 import { type Stripped, stripClaudeReports, stripCodexReports } from "./task-reports.ts";
 
 /** All that differs from one kind of program to the next. */
@@ -38,18 +39,24 @@ export const AGENTS: readonly Agent[] = [
   // The keys stop its opening animation.
   { type: "amp", removeBox: ampBox, startupKeys: " \b" },
   { type: "auggie", removeBox: genericBox },
-  { type: "clai", removeBox: claiBox, echoMark: "▌", beforePaste: "", isBusy: (lines) => hasSpinner(lines.at(-1)) },
+  { type: "clai", removeBox: claiBox, echoMark: "▌", beforePaste: "", isBusy: claiIsBusy },
   { type: "claude", removeBox: genericBox, stripReports: stripClaudeReports },
   // All that moves while it waits for its model is a count of seconds.
-  { type: "codex", removeBox: codexBox, restsMs: 1500, stripReports: stripCodexReports },
+  { type: "codex", removeBox: codexBox, isBusy: codexIsBusy, restsMs: 1500, stripReports: stripCodexReports },
   { type: "copilot", removeBox: genericBox, echoTail: boxBottom("╰", "╯") },
   { type: "cursor", aliases: ["cursor-agent"], removeBox: genericBox, echoTail: boxBottom("└", "┘") },
   { type: "custom", removeBox: genericBox, unknown: true },
   { type: "gemini", removeBox: genericBox, echoTail: boxBottom("╰", "╯") },
   { type: "goose", removeBox: genericBox },
   // Under the echo come the author and the time, then a spacer.
-  { type: "opencode", removeBox: opencodeBox, headerLines: 3, echoTail: (after) => (after.length >= 2 ? 2 : 0) },
-  { type: "pi", removeBox: piBox, beforePaste: "" },
+  {
+    type: "opencode",
+    removeBox: opencodeBox,
+    isBusy: opencodeIsBusy,
+    headerLines: 3,
+    echoTail: (after) => (after.length >= 2 ? 2 : 0),
+  },
+  { type: "pi", removeBox: piBox, isBusy: piIsBusy, beforePaste: "" },
 ];
 
 function find(name: string): Agent | undefined {

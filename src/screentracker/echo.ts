@@ -31,6 +31,23 @@ export function findEchoEnd(lines: readonly string[], userMessage: string): numb
   return shown[match[1]]?.line;
 }
 
+/**
+ * For a REPL that runs each line as it arrives, so that output stands between the echoes.
+ * Undefined unless every line of the message is found.
+ */
+export function removeLineEchoes(lines: readonly string[], userMessage: string): string[] | undefined {
+  const typed = userMessage.split("\n").map((line) => line.trim());
+  let found = 0;
+  const kept = lines.filter((line) => {
+    const next = typed[found];
+    // All that an empty line leaves is a prompt.
+    const isEcho = next !== undefined && (next ? line.endsWith(next) : /^$|([$#%>]|\.\.\.)$/.test(line));
+    if (isEcho) found++;
+    return !isEcho;
+  });
+  return found === typed.length ? kept : undefined;
+}
+
 type Match = readonly [inTyped: number, inShown: number];
 
 function nextMatch(

@@ -1,7 +1,7 @@
 import type { Agent } from "./agents.ts";
 import { isBorder } from "./boxes.ts";
 import { diffScreens } from "./diff.ts";
-import { findEchoEnd } from "./echo.ts";
+import { findEchoEnd, removeLineEchoes } from "./echo.ts";
 import { formatMessage, showsInputBox } from "./format.ts";
 import { withoutBlankEnds } from "./lines.ts";
 import type { Snapshot } from "./watcher.ts";
@@ -24,7 +24,7 @@ export class Reader {
   /** The program has looked ready at least once. */
   wasReady = false;
   private readyIsPrompt = false;
-  private baseline = { history: "", beforeCursor: "" };
+  private baseline = { history: "", beforeCursor: "", acceptsPaste: false };
   private userMessage = "";
 
   constructor(private readonly options: ReadingOptions) {}
@@ -56,8 +56,11 @@ export class Reader {
   reply(snapshot: Snapshot): string {
     const { agent } = this.options;
     const text = this.newText(snapshot);
+    if (!agent.unknown) return formatMessage(agent, text, this.userMessage).text;
     const removeBox = (lines: readonly string[]) => this.removePrompt(lines, snapshot) ?? agent.removeBox(lines);
-    return formatMessage(agent.unknown ? { ...agent, removeBox } : agent, text, this.userMessage).text;
+    const ranByLine = !this.baseline.acceptsPaste && this.baseline.beforeCursor && this.userMessage.includes("\n");
+    const output = ranByLine ? removeLineEchoes(text.split("\n"), this.userMessage) : undefined;
+    return formatMessage({ ...agent, removeBox }, output?.join("\n") ?? text, output ? "" : this.userMessage).text;
   }
 
   private newText({ history }: Snapshot): string {

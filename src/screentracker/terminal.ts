@@ -10,12 +10,19 @@ const MOST_BACKLOG = 2 ** 22;
 /** A program that opens a synchronized frame and never closes it is read all the same. */
 const LONGEST_FRAME_MS = 1000;
 
-// The pipe closes when we end, however we end. A hang-up comes first, since a shell passes that on to its jobs.
+// The pipe closes when we end, however we end. A shell's jobs have groups of their own, but share its session.
 const WATCHDOG = `
+leader=$1
+signal() {
+  kill -s "$1" -- "-$leader"
+  missed=$?
+  for member in $(pgrep -s "$leader"); do kill -s "$1" "$member" && missed=0; done
+  return $missed
+}
 read -r _
-kill -s HUP -- "-$1" || exit 0
-for _ in 1 2 3 4 5 6 7 8 9 10; do sleep 0.1; kill -s 0 -- "-$1" || exit 0; done
-kill -s KILL -- "-$1"`;
+signal HUP || exit 0
+for _ in 1 2 3 4 5 6 7 8 9 10; do sleep 0.1; signal 0 || exit 0; done
+signal KILL`;
 
 export interface TerminalOptions {
   readonly cwd?: string;
@@ -30,11 +37,11 @@ export interface Terminal extends Required<AgentIO> {
   readonly pid: number;
   /** The exit code, or 128 plus the signal's number, once all of the output has been drawn. */
   readonly exited: Promise<number>;
-  /** Interrupts the program, gives it `graceMs` to leave, then hangs up on its process group and kills what stays. */
+  /** Interrupts the program, gives it `graceMs` to leave, then hangs up on its session and kills what stays. */
   close(graceMs?: number): Promise<void>;
 }
 
-/** Runs a program on a pseudo-terminal that feeds an emulator. Its process group never outlives this process. */
+/** Runs a program on a pseudo-terminal that feeds an emulator. Its session never outlives this process. */
 export async function startTerminal(
   command: string,
   args: readonly string[],

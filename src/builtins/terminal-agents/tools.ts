@@ -2,6 +2,8 @@ import { clip, oneLine, type PluginHost, type Tool, type ToolCall, tool, z } fro
 import { SendError } from "clai/screentracker";
 import type { Program, Programs } from "./programs.ts";
 
+/** Keys may set off a screen that never rests. */
+const KEYS_TIMEOUT_S = 10;
 const WAYS_ON = "Wait with agent_read, or press keys with agent_send and raw";
 
 interface Deadlines {
@@ -52,7 +54,7 @@ export function agentTools(host: PluginHost, programs: Programs, deadlines: Dead
         try {
           if (raw) {
             tracker.sendRaw(message);
-            await tracker.whenStill(timeout_s * 1000, call.signal);
+            await tracker.whenStill(Math.min(timeout_s, KEYS_TIMEOUT_S) * 1000, call.signal);
             return rawScreen(program, call, program.state);
           }
           await tracker.whenStable(timeout_s * 1000, call.signal);

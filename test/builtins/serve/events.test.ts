@@ -1,0 +1,50 @@
+import { once } from "node:events";
+import { createServer, get } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { expect, onTestFinished, test } from "vitest";
+import { routes } from "../../../src/builtins/serve/routes.ts";
+import { Uploads } from "../../../src/builtins/serve/uploads.ts";
+import { scene } from "../../screentracker/scene.ts";
+
+async function served() {
+  const made = scene();
+  const access = { hosts: ["*"], origins: ["*"], token: undefined };
+  const app = routes({
+    tracker: made.tracker,
+    agentType: "aider",
+    access,
+    uploads: new Uploads(),
+    closing: new AbortController().signal,
+  });
+  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return { ...made, server, url: `http://127.0.0.1:${server.address().port}` };
+}
+
+test("a subscriber that stops reading is dropped, and another gets every event", async () => {
+  const { server, url, show } = await served();
+  const subscribe = async () =>
+    (await once(get(`${url}/internal/screen`, { agent: false }), "response"))[0].on("error", () => {});
+  const [[slowSocket]] = await Promise.all([once(server, "connection"), subscribe()]);
+  const quick = await subscribe();
+  let received = 0;
+  quick.setEncoding("utf8").on("data", (text: string) => {
+    received += text.split("#").length - 1;
+  });
+  let sent = 0;
+  while (!slowSocket.destroyed && sent < 5000) await show(`#${++sent} ${"x".repeat(20_000)}`, 20);
+  expect(slowSocket.destroyed).toBe(true);
+  expect(sent).toBeGreaterThan(1024);
+  await expect.poll(() => received).toBe(sent);
+});
+
+test("reads do not wait for a send, and a program that ignores enter gives 504", async () => {
+  const { url, show, pass, program } = await served();
+  await show("Welcome\n> ", 3000);
+  const posted = fetch(`${url}/message`, { method: "POST", body: '{"content":"hello","type":"user"}' });
+  await expect.poll(() => program.written).toHaveLength(1);
+  expect((await (await fetch(`${url}/status`)).json()).status).toBe("running");
+  await pass(20_000);
+  expect((await posted).status).toBe(504);
+});
