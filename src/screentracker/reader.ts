@@ -80,8 +80,8 @@ export class Reader {
     const above = lines.slice(0, isBorder(lines.at(-2)) ? -2 : -1);
     const known = this.baseline.beforeCursor.trimEnd();
     // Output that does not end its line runs into the prompt.
-    if (known.length > 1 && last.endsWith(known)) return [...above, last.slice(0, -known.length)];
-    return last === known || PROMPT_END.test(last) || this.showsReadyPrompt(snapshot) ? above : undefined;
+    if (known && last.endsWith(known)) return [...above, last.slice(0, -known.length)];
+    return PROMPT_END.test(last) || this.showsReadyPrompt(snapshot) ? above : undefined;
   }
 
   private showsReadyPrompt({ screen, beforeCursor }: Snapshot): boolean {

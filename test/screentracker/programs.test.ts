@@ -73,7 +73,7 @@ async function threeTurns(type: string, launch: (box: ReturnType<typeof sandbox>
   const [box, replies] = [sandbox(), [...REPLIES]];
   const script = ({ body }) => (body.text?.format ? '{"title":"Capitals"}' : replies.shift());
   const server = await modelServer(script, { strict: false });
-  const { ask } = await talkTo(launch(box, server.url), { type, box, stableMs: type === "clai" ? 600 : 2000 });
+  const { ask } = await talkTo(launch(box, server.url), { type, box, stableMs: type === "clai" ? 1500 : 2000 });
   for (const [turn, message] of [
     "What is the capital?",
     "Two lines:\nshow an arrow",

@@ -6,7 +6,7 @@ import { isAlive, sandbox } from "../../support/index.js";
 
 /** bash that leaves at an interrupt, so that a shutdown need not wait to kill it. */
 const BASH = ["--stable-ms", "150", "--ready", "sh\\$ $", "--", "bash", "--rcfile", "rc"];
-const RC = { rc: "PS1='sh$ '; trap exit INT; echo $$ > bash.pid" };
+const RC = { rc: "PS1='sh$ '; unset HISTFILE; trap exit INT; echo $$ > bash.pid" };
 
 async function served(
   args: string[],
