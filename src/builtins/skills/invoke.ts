@@ -21,11 +21,12 @@ function expand(template: string, args: string): string {
   const given = words(args);
   let used = false;
   // One pass, so that a `$1` among the arguments stays as it was typed.
-  const text = template.replace(PLACEHOLDER, (whole, which: string) => {
+  const text = template.replace(PLACEHOLDER, (whole, which: string, at: number) => {
     // "$100" is a price, unless there are that many words.
     const value = which === "ARGUMENTS" ? args : (given[Number(which) - 1] ?? (which.length > 1 ? undefined : ""));
     used ||= value !== undefined;
-    return value ?? whole;
+    const isSpacedPath = template[at - 1] === "@" && which !== "ARGUMENTS" && value?.includes(" ");
+    return isSpacedPath ? `"${value}"` : (value ?? whole);
   });
   return used || !args ? text : `${text}\n\n${args}`;
 }

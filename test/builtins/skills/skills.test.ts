@@ -33,11 +33,11 @@ test("@path attaches files inside the roots alone, once each", async () => {
   const files = {
     "~/.claude/commands/git/check.md": "Check @a.txt, @$1 and @../secret.txt.",
     "a.txt": "TEXT-A $1",
-    "b.txt": "TEXT-B",
+    "b c.txt": "TEXT-B",
     "~/secret.txt": "TEXT-SECRET",
   };
   const clai = await start(files, { builtIns: ["skills", "attachments"] });
-  expect((await clai.prompt("/git:check b.txt")).match(/TEXT-.*/g)).toEqual(["TEXT-A $1", "TEXT-B"]);
+  expect((await clai.prompt("/git:check 'b c.txt'")).match(/TEXT-.*/g)).toEqual(["TEXT-A $1", "TEXT-B"]);
   expect(clai.problems).toEqual([expect.stringMatching(/secret.txt.* outside the open folders/)]);
 });
 
