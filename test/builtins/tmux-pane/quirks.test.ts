@@ -81,7 +81,7 @@ test("tmux keys lost or sent to the wrong pane: a long paste arrives byte for by
 });
 
 test("tmux keys lost or sent to the wrong pane: 1,100 bytes reach a shell that is still starting", async () => {
-  const { send, box } = await scene({ command: ["sh", "-c", "sleep 1; PS1='$ ' exec bash --norc"] });
+  const { send, box } = await scene({ command: ["sh", "-c", "sleep 1; HISTFILE= PS1='$ ' exec bash --norc"] });
   const word = "x".repeat(1100);
   await send({ text: `echo ${word} > out`, wait_for: PROMPT });
   await expect.poll(() => box.exists("out") && box.read("out")).toBe(`${word}\n`);

@@ -3,7 +3,8 @@ import type { TestOptions } from "clai/testing";
 import { expect } from "vitest";
 import { sandbox, shell, tmux } from "../../support/index.js";
 
-export const BASH = ["env", "PS1=$ ", "bash", "--norc", "--noprofile"];
+// With a history file, a dying shell would write into the sandbox while it is being removed.
+export const BASH = ["env", "PS1=$ ", "HISTFILE=", "bash", "--norc", "--noprofile"];
 export const PROMPT = "^\\$ $";
 
 type Scene = TestOptions & { command?: string[]; config?: string };

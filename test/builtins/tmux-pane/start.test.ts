@@ -11,7 +11,7 @@ test("--tmux on runs clai beside a shell in a server of its own, which ends with
   const box = sandbox();
   const clai = box.terminal(["--tmux", "on", ...server.args(), "--approve", "auto", "don't stop;"], {
     cols: 160,
-    env: { SHELL: "/bin/sh" },
+    env: { SHELL: "/bin/sh", HISTFILE: "" },
   });
   await expect.poll(() => ownFolders(box.home)).toHaveLength(1);
   const socket = join(box.home, ownFolders(box.home)[0] ?? "", "socket");
@@ -30,7 +30,7 @@ test("--tmux on runs clai beside a shell in a server of its own, which ends with
 test("an error of the clai inside is shown outside, with its exit code", async () => {
   const server = await modelServer([]);
   const clai = sandbox().terminal(["--tmux", "on", ...server.args(), "--set", "nonsense=1"], {
-    env: { SHELL: "/bin/sh" },
+    env: { SHELL: "/bin/sh", HISTFILE: "" },
   });
   expect((await clai.exited).exitCode).toBe(2);
   expect([clai.alternate, clai.text()]).toEqual([false, expect.stringContaining("nonsense")]);
