@@ -4,7 +4,9 @@ const FRONT_MATTER = /^\s*---[ \t]*\n(.*?)(?<=\n)---[ \t]*(?:\n|$)/s;
 
 /** The YAML between `---` lines at the top of a text, and the rest. A value with an unquoted colon is read as text. */
 export async function splitFrontMatter(text: string): Promise<{ data: Record<string, unknown>; body: string }> {
-  const [whole, yaml] = FRONT_MATTER.exec(text) ?? [];
+  const [whole, written] = FRONT_MATTER.exec(text) ?? [];
+  // Text from a web page often has no-break spaces, which YAML does not take for spaces.
+  const yaml = written?.replaceAll("\xa0", " ");
   if (whole === undefined || yaml === undefined) return { data: {}, body: text };
   const { parse } = await import("yaml");
   const read = (source: string): Record<string, unknown> => Object(parse(source, { logLevel: "error" }) ?? {});
@@ -22,6 +24,6 @@ export async function splitFrontMatter(text: string): Promise<{ data: Record<str
   try {
     return { data: read(valid(yaml) ? yaml : quoted()), body: text.slice(whole.length) };
   } catch (error) {
-    throw new Error(`its front matter is not YAML: ${messageOf(error).split("\n")[0]}`);
+    throw new Error(`its front matter is not YAML: ${messageOf(error).split(/:?\n/)[0]}`);
   }
 }

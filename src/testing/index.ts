@@ -53,6 +53,8 @@ export interface TestShell extends Script {
   send(line: string): Promise<RunResult | undefined>;
   /** Presses a key that a plugin bound. */
   press(key: string): Promise<void>;
+  /** What tab would offer after this text. */
+  complete(before: string): Promise<string[]>;
   /** The widgets' rows, then the chips. */
   status(): string[];
   close(): Promise<void>;
@@ -129,6 +131,13 @@ export async function testShell(options: TestOptions = {}): Promise<TestShell> {
       if (key === "escape" && !binding) return app.queue.interrupt();
       if (!binding) throw new Error(`No plugin binds ${key}.`);
       await binding.run(binding.keys.indexOf(key));
+    },
+    async complete(before) {
+      for (const { value } of core.registry.all("completer")) {
+        const { items = [] } = (await value({ before, explicit: true })) ?? {};
+        if (items.length > 0) return items.map(({ text }) => text);
+      }
+      return [];
     },
     status() {
       const view = new Views().view(host.ui.theme, TEST_WIDTH);

@@ -201,3 +201,8 @@ test("a required plugin that fails refuses turns until it is mended or disabled"
   await session.send("/set approvals.mode ask");
   expect((await session.send("hi")).reply).toBe("ran");
 });
+
+test("clai/testing drives a plugin's completer", async () => {
+  const names = plugin((host) => host.ui.complete(({ before }) => ({ from: 0, items: [{ text: `${before}da` }] })));
+  expect(await (await shell({ plugins: { names } })).complete("A")).toEqual(["Ada"]);
+});

@@ -1,0 +1,74 @@
+// clai beside its peers. CLAI_BENCH_PEERS names which ("" for none), and CLAI_BENCH_ROUNDS how often each is measured.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { SUBJECTS, Subject } from "./subjects.js";
+import { launch, markdown, median, steps, stream } from "./workloads.js";
+
+const ROUNDS = Number(process.env.CLAI_BENCH_ROUNDS ?? 3);
+/** Launches are short and noisy, so each round has several. */
+const LAUNCHES = 3;
+
+/** Each row's name, unit and target as a share of the best peer. */
+const ROWS = {
+  firstKey: ["launch until a typed key is drawn", "ms"],
+  firstRequest: ["launch until the first request", "ms", 1],
+  oneShot: ["one-shot run, launch to exit", "ms", 1],
+  step: ["one tool step", "ms", 0.75],
+  cpu: ["CPU for a paced 20 KB reply", "ms", 0.25],
+  time: ["a 200 KB reply, until its end is drawn", "ms", 0.2],
+  echo: ["key echo after that reply", "ms", 0.5],
+  idleMemory: ["memory when idle", "MB", 0.7],
+  memory: ["memory after that reply", "MB", 0.7],
+};
+
+async function bareNode(env) {
+  const started = performance.now();
+  await once(spawn(process.execPath, ["-e", "0"], { env, stdio: "ignore" }), "exit");
+  return performance.now() - started;
+}
+
+export async function run() {
+  const peers = process.env.CLAI_BENCH_PEERS?.split(",").filter(Boolean) ?? Object.keys(SUBJECTS).slice(1);
+  const subjects = await Promise.all(["clai", ...peers].map(Subject.create));
+  const samples = subjects.map(() => []);
+  const baseline = [];
+  const inTurn = async (measure) => {
+    for (const [index, subject] of subjects.entries()) samples[index].push(await measure(subject));
+  };
+  try {
+    // Unmeasured, for the caches that a user would have from yesterday.
+    for (const subject of subjects) await subject.oneShot().then(() => launch(subject));
+    for (let round = 0; round < ROUNDS; round++) {
+      for (let again = 0; again < LAUNCHES; again++) {
+        baseline.push(await bareNode(subjects[0].env));
+        await inTurn(launch);
+        baseline.push(await bareNode(subjects[0].env));
+        await inTurn(async (subject) => ({ oneShot: await subject.oneShot() }));
+      }
+      await inTurn(async (subject) => ({ step: median((await steps(subject, 60)).times) }));
+      await inTurn(async (subject) => ({
+        cpu: (await stream(subject, markdown(20_000), { chunk: 20, pauseMs: 5 })).cpu,
+      }));
+      await inTurn(async (subject) => ({
+        ...(await stream(subject, markdown(200_000), { chunk: 20 })),
+        cpu: undefined,
+      }));
+    }
+  } finally {
+    await Promise.all(subjects.map((subject) => subject.close()));
+  }
+
+  const node = median(baseline);
+  const of = (index, field) => median(samples[index].flatMap((sample) => sample[field] ?? []));
+  const compared = Object.entries(ROWS).map(([field, [name, unit, share]]) => {
+    const others = Object.fromEntries(peers.map((peer, index) => [peer, of(index + 1, field)]));
+    const limit = share && peers.length > 0 ? share * Math.min(...Object.values(others)) : undefined;
+    return { name, unit, value: of(0, field), others, limit };
+  });
+  return [
+    { name: "node -e 0", value: node, unit: "ms" },
+    { name: "first key, in node -e 0", value: of(0, "firstKey") / node, unit: "×", limit: 2 },
+    { name: "one-shot run, in node -e 0", value: of(0, "oneShot") / node, unit: "×", limit: 6 },
+    ...compared,
+  ];
+}

@@ -1,0 +1,56 @@
+// A coding agent under measurement: clai or a peer, in a home of its own, with its own model server.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { PEERS } from "../scripts/peers.js";
+import { startModelServer } from "../test/support/model-server.js";
+import { CLAI, Sandbox } from "../test/support/sandbox.js";
+import { Watched } from "./watched.js";
+
+function clai({ url }, box) {
+  const args = [CLAI, "--model", "openai-compatible:mock", "--base-url", url, "--approve", "auto"];
+  const shellTool = { name: "shell", input: (command) => ({ command }) };
+  return { command: process.execPath, args, oneShotArgs: (prompt) => [...args, "-p", prompt], env: box.env, shellTool };
+}
+
+export const SUBJECTS = { clai, ...PEERS };
+
+export class Subject {
+  /** What the model does with the next requests. */
+  respond = () => "Hello.";
+
+  static async create(name) {
+    const subject = new Subject();
+    const box = new Sandbox({ "README.md": "A project.\n" });
+    execFileSync("git", ["init", "-q"], { cwd: box.cwd, env: box.env });
+    const server = await startModelServer((request) => subject.respond(request), { strict: false });
+    return Object.assign(
+      subject,
+      { name, box, server },
+      SUBJECTS[name]({ home: box.home, cwd: box.cwd, url: server.url }, box),
+    );
+  }
+
+  launch(extraArgs = []) {
+    this.server.requests.length = 0;
+    return new Watched(this.command, [...this.args, ...extraArgs], { cwd: this.box.cwd, env: this.env });
+  }
+
+  /** Milliseconds from launch to exit. */
+  async oneShot() {
+    this.respond = () => "Hello.";
+    const started = performance.now();
+    const child = spawn(this.command, this.oneShotArgs("Say hello."), {
+      cwd: this.box.cwd,
+      env: this.env,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    const [output] = await Promise.all([child.stdout.toArray(), once(child, "exit")]);
+    if (!output.join("").includes("Hello.")) throw new Error(`${this.name} did not answer.`);
+    return performance.now() - started;
+  }
+
+  async close() {
+    this.server.close();
+    await this.box.close();
+  }
+}
