@@ -39,9 +39,10 @@ export function notebookText(json: string): Extract | undefined {
 
 /** The text is empty for a scan. */
 export async function pdfText(bytes: Buffer): Promise<Extract> {
-  const { extractText } = await import("unpdf");
+  const { extractText, getDocumentProxy } = await import("unpdf");
   try {
-    const { text: pages } = await extractText(new Uint8Array(bytes));
+    const document = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+    const { text: pages } = await extractText(document).finally(() => document.destroy());
     const written = pages.flatMap((page, index) => (page.trim() ? `[page ${index + 1}]\n${page.trim()}` : []));
     return { text: written.join("\n"), count: pages.length };
   } catch (error) {

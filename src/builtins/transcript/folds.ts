@@ -29,14 +29,17 @@ export class Folds {
     return foldable;
   }
 
+  /** A block of an earlier turn may close late, so the last line typed says which turn is the latest. */
+  latestTurn(): Block[] {
+    const turn = this.ui.blocks.findLast(({ kind }) => kind === "user")?.turn ?? 0;
+    return this.ui.blocks.filter((block) => block.turn >= turn);
+  }
+
   /** The latest turn's calls that can unfold, newest first. */
   numbered(): Block[] {
-    const { blocks } = this.ui;
-    const turn = blocks.at(-1)?.turn;
     const calls: Block[] = [];
-    for (let index = blocks.length - 1; calls.length < NUMBERED; index--) {
-      const block = blocks[index];
-      if (!block || block.turn !== turn) break;
+    for (const block of this.latestTurn().reverse()) {
+      if (calls.length === NUMBERED) break;
       if (block.kind === "tool" && this.canFold(block)) calls.push(block);
     }
     return calls;

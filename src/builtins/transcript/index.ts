@@ -11,7 +11,7 @@ export function activate(host: PluginHost): void {
     action: "unfold_turn",
     keys: ["ctrl+o"],
     description: "Unfold the latest turn, or fold it again",
-    run: () => folds.reprint(ui.blocks.filter(({ turn }) => turn === ui.blocks.at(-1)?.turn)),
+    run: () => folds.reprint(folds.latestTurn()),
   });
   ui.key({
     action: "unfold_all",
