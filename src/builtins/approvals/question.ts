@@ -1,6 +1,7 @@
 import {
   type Answer,
   anySignal,
+  diffStats,
   type Effect,
   type Hooks,
   oneLine,
@@ -79,7 +80,9 @@ function show(host: PluginHost, { tool, input, effects }: CallEvent, { reasons, 
     ...(effects ?? []).flatMap(lengthWarning).map(theme.warning),
     ...reasons.slice(0, MAX_REASONS).map((reason) => theme.warning(inline(reason))),
     ...(reasons.length > MAX_REASONS ? [theme.warning(`And ${reasons.length - MAX_REASONS} more like these.`)] : []),
-    ...(offer.length > 0 ? [theme.muted(`A would allow, in this project: ${offer.map(inline).join(", ")}`)] : []),
+    ...(offer.length > 0
+      ? [theme.muted(`Answer A to always allow ${offer.map(inline).join(", ")} in this project.`)]
+      : []),
   ];
   if (remarks.length > 0) print(remarks.join("\n"));
 }
@@ -89,10 +92,7 @@ function headline({ roots }: PluginHost, effect: Effect): [action: string, subje
     case "read":
       return ["Read ", inline(effect.path)];
     case "write":
-      return [
-        effect.overwrites ? "Overwrite " : effect.overwrites === false ? "Create " : "Write ",
-        inline(effect.path),
-      ];
+      return writeHeadline(effect);
     case "network":
       return ["Reach ", inline(effect.url)];
     case "exec": {
@@ -105,6 +105,14 @@ function headline({ roots }: PluginHost, effect: Effect): [action: string, subje
       ];
     }
   }
+}
+
+function writeHeadline({ path, overwrites, diff = "" }: Extract<Effect, { kind: "write" }>): [string, string] {
+  if (!overwrites) return [overwrites === false ? "Create " : "Write ", inline(path)];
+  // With no line of context, nothing of the file is left.
+  if (!/^ /m.test(diff)) return ["Overwrite ", inline(path)];
+  const { removed } = diffStats(diff);
+  return ["Change ", inline(path) + (removed > 0 ? ` (overwrites ${plural(removed, "line")})` : "")];
 }
 
 function lengthWarning(effect: Effect): string[] {

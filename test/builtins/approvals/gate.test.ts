@@ -20,6 +20,12 @@ describe("the question", () => {
     expect(readFileSync(join(clai.cwd, "docs/a.md"), "utf8")).toBe("old\n");
   });
 
+  test("calls an edit a change, and says how much it overwrites", async () => {
+    const clai = await gated({ files: { a: "one\ntwo\n" }, answers: ["n"] });
+    await attempt(clai, "edit_file", { path: "a", old_text: "two", new_text: "2" });
+    expect(clai.printed.join(" ").replace(/\s+/g, " ")).toMatch(/Change .*a \(overwrites 1 line\)/);
+  });
+
   test("hides nothing of a command", async () => {
     const clai = await gated({ answers: ["A", null] });
     const command = `touch a\r\x1b[2Kls \u202e${"\n".repeat(40)}echo ${"x".repeat(500)} end`;

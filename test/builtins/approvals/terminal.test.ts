@@ -92,11 +92,11 @@ test("with no terminal, what no rule covers is refused, and the run exits 3", as
   expect(stderr).toContain("--approve auto or --allow 'exec(mkdir b)' would allow it");
 });
 
-test("changes of mode that arrive together end in the last one", async () => {
+test("no change of mode is lost when several arrive together", async () => {
   const clai = await sandbox().shell((await modelServer()).args());
-  clai.type("/approve auto\r/approve bypass\r/approve auto\r");
-  clai.press("ctrl+g");
-  await clai.waitFor("Approvals: edits");
+  clai.type("/approve auto\r/approve plan\r/approve bypass\r");
+  await clai.waitFor(/^● bypass/m, { screen: true });
+  clai.press("ctrl+g", "ctrl+g");
   await clai.waitFor(/^● edits/m, { screen: true });
   expect(clai.raw).not.toContain("no gate");
 });
