@@ -22,7 +22,9 @@ export class Subject {
     const subject = new Subject();
     const box = new Sandbox({ "README.md": "A project.\n" });
     execFileSync("git", ["init", "-q"], { cwd: box.cwd, env: box.env });
-    const server = await startModelServer((request) => subject.respond(request), { strict: false });
+    // Codex also asks for a session title, which is no part of the work.
+    const respond = (request) => (request.body.text?.format ? '{"title": "Bench"}' : subject.respond(request));
+    const server = await startModelServer(respond, { strict: false });
     return Object.assign(
       subject,
       { name, box, server },

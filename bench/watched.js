@@ -43,7 +43,8 @@ export class Watched extends Pty {
 
   /** Sends the draft. Some agents take an enter that follows text at once for part of a paste, so it is repeated. */
   async submit(text, server) {
-    const request = server.request(server.requests.length);
+    const next = (index) => server.request(index).then((found) => (found.body.text?.format ? next(index + 1) : found));
+    const request = next(server.requests.length);
     this.type(text);
     await new Promise(setImmediate);
     this.type("\r");

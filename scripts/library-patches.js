@@ -10,21 +10,21 @@ const lazyRegex = (/** @type {string} */ name, /** @type {string} */ method) =>
 const PATCHES = [
   {
     file: /pi-tui\/dist\/utils\.js$/,
-    why: "It builds an Intl.Segmenter (20 ms) and Unicode regexes (35 ms) on load. ASCII needs neither.",
+    why: "It builds an Intl.Segmenter (20 ms) and Unicode regexes (35 ms) on load. Latin text needs neither.",
     edits: [
       [
         'const segmenter = new Intl.Segmenter(undefined, { granularity: "grapheme" });',
-        `let intl; const segmenter = { segment: (input) => /^[\\x20-\\x7e]*$/.test(input)
+        `let intl; const segmenter = { segment: (input) => /^[\\x20-\\x7e\\xa0-\\u02ff]*$/.test(input)
           ? Array.from(input, (segment, index) => ({ segment, index, input }))
           : (intl ??= new Intl.Segmenter(undefined, { granularity: "grapheme" })).segment(input) };`,
       ],
       [/const zeroWidthRegex = \/(.*)\/v;/, lazyRegex("zeroWidthRegex", "test")],
       [/const rgiEmojiRegex = \/(.*)\/v;/, lazyRegex("rgiEmojiRegex", "test")],
       [/const leadingNonPrintingRegex = \/(.*)\/v;/, lazyRegex("leadingNonPrintingRegex", "[Symbol.replace]")],
-      // Text that is ASCII but for its styles, such as a line with the caret, is as wide as it is long.
+      // Text that is Latin but for its styles, such as a line with the caret, is as wide as it is long.
       [
         "let width = 0;\n    for (const { segment } of segmenter.segment(clean))",
-        "if (isPrintableAscii(clean)) return clean.length;\n$&",
+        "if (/^[\\x20-\\x7e\\xa0-\\xac\\xae-\\u02ff]*$/.test(clean)) return clean.length;\n$&",
       ],
     ],
   },

@@ -83,7 +83,8 @@ projects.${JSON.stringify(place.cwd)}.trust_level = "trusted"
   );
   return {
     command: process.execPath,
-    args: [cli],
+    // Its background server would outlive it, and do work that is not counted as its own.
+    args: [cli, "--no-daemon"],
     oneShotArgs: (prompt) => [cli, "exec", "--skip-git-repo-check", prompt],
     env: cleanEnv(place),
     shellTool: { name: "exec_command", input: (cmd) => ({ cmd }) },

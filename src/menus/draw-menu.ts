@@ -9,6 +9,7 @@ import type { View } from "../plugins/api/view.ts";
 export interface MenuState<Value> {
   readonly menu: Menu<Value>;
   readonly items: readonly MenuItem<Value>[];
+  readonly loaded: boolean;
   readonly cursor: number;
   readonly filter: LineInput;
   readonly filtering: boolean;
@@ -36,7 +37,7 @@ export function drawMenu<Value>(state: MenuState<Value>, view: View, height: num
   const list = items
     .slice(first, first + listHeight)
     .map((item, index) => itemRow(item, first + index === cursor, listWidth, view));
-  if (items.length === 0) list.push(theme.muted(`   ${menu.empty ?? "Nothing fits."}`));
+  if (items.length === 0 && state.loaded) list.push(theme.muted(`   ${menu.empty ?? "Nothing fits."}`));
 
   const preview = items[cursor]?.preview?.({ ...view, width: beside ? width - listWidth - 4 : width - 2 }) ?? [];
   const stacked = [...list, "", ...preview.map((row) => ` ${row}`)];

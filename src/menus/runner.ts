@@ -17,6 +17,7 @@ const MOVES: Readonly<Record<string, number>> = {
 /** Runs any menu on the alternate screen: the cursor, the filter, inline input and nested menus. */
 export class MenuRunner<Value> implements FullScreenView, MenuState<Value> {
   items: readonly MenuItem<Value>[] = [];
+  loaded = false;
   cursor = 0;
   filter = new LineInput();
   filtering: boolean;
@@ -98,6 +99,7 @@ export class MenuRunner<Value> implements FullScreenView, MenuState<Value> {
     this.items = all.filter(({ label, detail = "" }) =>
       words.every((word) => `${label} ${detail}`.toLowerCase().includes(word)),
     );
+    this.loaded = true;
     this.move(0);
   }
 

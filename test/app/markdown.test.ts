@@ -119,3 +119,14 @@ test.each([
 ])("a palette falls back to %i bits of colour", (depth, painted) => {
   expect(createTheme("dark", depth).error("x")).toBe(painted);
 });
+
+test.each([
+  ["py", 'def f(a):\n    """Doc\n    more."""\n    return f"{a!r} <&>"'],
+  ["html", "<p a='b'>x &amp; y</p>\n<script>\nlet a = `b\n$" + "{c}`;\n</script>\n<style>a { color: red }</style>"],
+  ["sh", "cat <<END\n$HOME\nEND\necho 'a' # b"],
+  ["json", '{"a": [1, null], oops}'],
+  ["md", "# T\n<b>x</b> *y*"],
+])("colouring %s changes no character", (language, code) => {
+  const rows = views.view(theme, 80).highlight(code, language);
+  expect([rows.map(plainText).join("\n"), rows.join("").includes("\x1b[")]).toEqual([code, true]);
+});

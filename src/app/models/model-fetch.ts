@@ -1,5 +1,6 @@
 import type { Log } from "../../plugins/log.ts";
-import { bodyOf, headerPairs, httpRequest } from "../../plugins/system/http.ts";
+import { bodyOf, decompressed, headerPairs, httpRequest } from "../../plugins/system/http.ts";
+import { batchedEvents } from "./batched-events.ts";
 
 const SECRET_HEADER = /auth|key|token|secret|cookie/i;
 
@@ -20,13 +21,14 @@ export function modelFetch(env: Readonly<Record<string, string | undefined>>, lo
     );
     const response = await httpRequest(new URL(url), { ...init, headers }, env);
     const { statusCode: status = 0, statusMessage: statusText } = response;
+    const streams = response.headers["content-type"]?.startsWith("text/event-stream");
     log.debug("clai", () => `HTTP ${status} ${statusText}`);
     return {
       ok: status < 300,
       status,
       statusText,
       headers: new Map(headerPairs(response)),
-      body: await bodyOf(response),
+      body: streams ? batchedEvents(await decompressed(response)) : await bodyOf(response),
     };
   };
   return send as unknown as typeof fetch;

@@ -15,6 +15,9 @@ export interface Override {
   readonly flag?: string;
 }
 
+/** zod would compile a parser, which pays only for a schema that is used many times. */
+const ONCE = { jitless: true };
+
 /** The values of all settings: this run's overrides, over what is stored, over defaults. */
 export class Settings {
   readonly shellSchema = shellSchema();
@@ -58,13 +61,14 @@ export class Settings {
   forPlugin<Schema extends z.ZodObject>(id: string, schema: Schema, declared: JsonObject): z.output<Schema> {
     const values: JsonObject = {};
     for (const [name, field] of Object.entries(schema.shape)) {
-      const key = `${id}.${name}`;
-      const value = this.given(key, field, declared[name]);
-      const refusal = whyRefused(field, value);
-      if (refusal) throw new Error(`The setting ${key} is refused (${refusal}). Mend it: clai set ${key} VALUE`);
+      const value = this.given(`${id}.${name}`, field, declared[name]);
       if (value !== undefined) values[name] = value;
     }
-    return schema.parse(values);
+    const { data, error } = schema.safeParse(values, ONCE);
+    if (!error) return data;
+    const [{ path = [], message = "" } = {}] = error.issues;
+    const key = [id, ...path.slice(0, 1)].join(".");
+    throw new Error(`The setting ${key} is refused (${message}). Mend it: clai set ${key} VALUE`);
   }
 
   /** Takes a value that was validated. Undefined resets the key. */
@@ -91,6 +95,6 @@ export class Settings {
       if (refusal) warn(`The stored setting ${key} is ignored (${refusal}). Mend it: clai set ${key} VALUE`);
       else values[name] = entry ? { ...Object(values[name]), [entry]: value } : value;
     }
-    return this.shellSchema.parse(values);
+    return this.shellSchema.parse(values, ONCE);
   }
 }

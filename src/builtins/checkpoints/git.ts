@@ -73,6 +73,6 @@ export function nulSeparated(items: readonly string[]): string {
 
 export async function diagnoseGit(host: PluginHost): Promise<Finding[]> {
   const version = await new Git(host, host.roots.cwd).text(["version"]).catch(() => undefined);
-  if (version) return [{ subject: "undo", detail: version }];
-  return [{ subject: "undo", detail: "without git, it covers only what file tools write", fix: "Install git." }];
+  if (version) return [{ subject: "git", detail: version }];
+  return [{ subject: "git", detail: "not found, so /undo covers only what file tools write", fix: "Install git." }];
 }

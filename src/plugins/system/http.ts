@@ -92,7 +92,7 @@ export async function bodyOf(response: IncomingMessage, maxBytes = Infinity): Pr
   });
 }
 
-async function decompressed(response: IncomingMessage): Promise<Readable> {
+export async function decompressed(response: IncomingMessage): Promise<Readable> {
   const encoding = response.headers["content-encoding"] ?? "";
   if (!/^(gzip|deflate|br)$/.test(encoding)) return response;
   const [zlib, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import type { HLJSApi } from "highlight.js";
-import type { ColorRole, Theme } from "../../../theme.ts";
+import type { Theme } from "../../../theme.ts";
+import { Spans } from "./spans.ts";
 
 const ALIASES: Readonly<Record<string, string>> = {
   ...{ js: "javascript", mjs: "javascript", cjs: "javascript", jsx: "javascript" },
@@ -9,26 +10,6 @@ const ALIASES: Readonly<Record<string, string>> = {
   ...{ sh: "bash", zsh: "bash", shell: "bash", console: "shell", ps1: "powershell", golang: "go", patch: "diff" },
   ...{ h: "c", cc: "cpp", hpp: "cpp", "c++": "cpp", html: "xml", svg: "xml", vue: "xml" },
   ...{ yml: "yaml", toml: "ini", jsonc: "json", md: "markdown", mk: "makefile", proto: "protobuf" },
-};
-const ROLES: Readonly<Record<string, ColorRole>> = {
-  ...{
-    keyword: "keyword",
-    name: "keyword",
-    "selector-tag": "keyword",
-    literal: "number",
-    number: "number",
-    symbol: "number",
-  },
-  ...{ string: "string", regexp: "string", comment: "comment", doctag: "comment", meta: "muted", section: "heading" },
-  ...{ title: "name", attr: "name", attribute: "name", type: "type", built_in: "type", variable: "type" },
-  ...{ addition: "added", deletion: "removed" },
-};
-const ENTITIES: Readonly<Record<string, string>> = {
-  "&amp;": "&",
-  "&lt;": "<",
-  "&gt;": ">",
-  "&quot;": '"',
-  "&#x27;": "'",
 };
 const MAX_LINE = 1000;
 /** How much of an open comment or string is read again for each new line. */
@@ -53,7 +34,10 @@ export class Highlighter {
       const result = core.highlight(`${code}\n`, { language, ignoreIllegals: true });
       const open = Object(result._top).parent !== undefined;
       if (!peek) carried = !open ? [] : code.length > MAX_CARRIED ? carried.slice(0, 1) : [...carried, line];
-      return paintLine(result.value, code.split("\n").length - 1, theme);
+      // A grammar that gives up has emitted only part of the line.
+      return result.illegal || result.errorRaised
+        ? line
+        : (result._emitter as Spans).paint(code.length - line.length, code.length, theme);
     };
   }
 
@@ -63,6 +47,7 @@ export class Highlighter {
       try {
         const grammar = this.require(`highlight.js/lib/languages/${language}`);
         this.core ??= this.require("highlight.js/lib/core").newInstance();
+        this.core?.configure({ __emitter: Spans });
         this.core?.registerLanguage(language, grammar);
         this.known.set(language, true);
       } catch {
@@ -71,21 +56,4 @@ export class Highlighter {
     }
     return this.known.get(language) ? this.core : undefined;
   }
-}
-
-/** One line of highlight.js's HTML, in the theme's colours. */
-function paintLine(html: string, wanted: number, theme: Theme): string {
-  const roles: (ColorRole | undefined)[] = [];
-  let [painted, line] = ["", 0];
-  for (const [piece, scope] of html.matchAll(/<span class="(?:hljs-)?([\w-]+)[^>]*>|<\/span>|\n|[^<\n]+/g)) {
-    if (scope) roles.push(scope === "subst" ? undefined : (ROLES[scope] ?? roles.at(-1)));
-    else if (piece === "</span>") roles.pop();
-    else if (piece === "\n") line++;
-    else if (line === wanted) {
-      const text = piece.replace(/&[#\w]+;/g, (entity) => ENTITIES[entity] ?? entity);
-      const role = roles.at(-1);
-      painted += role ? theme[role](text) : text;
-    }
-  }
-  return painted;
 }
