@@ -72,17 +72,8 @@ export class NowPane {
   }
 
   private async split(folder: string): Promise<void> {
-    const { paths, env, id } = this.host;
-    const viewer = [
-      process.execPath,
-      join(paths.install, "dist/clai.cjs"),
-      "--cfg",
-      paths.config,
-      "--plugin",
-      id,
-      "now-viewer",
-      folder,
-    ];
+    const { claiCommand, env, id } = this.host;
+    const viewer = [...claiCommand, "--plugin", id, "now-viewer", folder];
     const place = ["-d", "-f", "-h", "-l", String(COLUMNS), "-t", env.TMUX_PANE ?? ""];
     this.connecting = setTimeout(() => this.lost(folder, false), CONNECT_LIMIT_MS);
     this.pane = await this.tmux("split-window", ...place, "-P", "-F", "#{pane_id}", ...viewer);
