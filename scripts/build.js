@@ -9,7 +9,7 @@ import { BUILD, ROOT } from "./stamps.js";
 
 const DIST = join(ROOT, "dist");
 /** Native, or with files of their own beside their code. */
-const EXTERNAL = ["#native-import", "sharp", "zeromq", "@lydell/node-pty", "web-tree-sitter", "highlight.js", "unpdf"];
+const EXTERNAL = ["#native-import", "sharp", "zeromq", "@lydell/node-pty", "web-tree-sitter", "unpdf"];
 /** Folders of src that are exported as `clai/NAME`. */
 const LIBRARIES = Object.keys(JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).exports).flatMap(
   (name) => /^\.\/(\w+)$/.exec(name)?.[1] ?? [],

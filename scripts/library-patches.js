@@ -1,4 +1,4 @@
-// Every change that the build makes to a library, all for start-up time. Each fails the build when its text is gone.
+// Every change that the build makes to a library, all for speed. Each fails the build when its text is gone.
 import { readFileSync } from "node:fs";
 
 /** @typedef {{ file: RegExp, why: string, edits: [from: string | RegExp, to: string][] }} Patch */
@@ -8,6 +8,21 @@ const lazyRegex = (/** @type {string} */ name, /** @type {string} */ method) =>
 
 /** @type {Patch[]} */
 const PATCHES = [
+  {
+    file: /highlight\.js\/lib\/core\.js$/,
+    why: "It makes each mode with a property descriptor, and compiles the grammar's top level again for every line.",
+    edits: [
+      [
+        "top = Object.create(mode, { parent: { value: top } });",
+        "const parent = top; top = Object.create(mode); top.parent = parent;",
+      ],
+      [
+        "const md = compileLanguage(language);",
+        "const md = language.isCompiled ? language : compileLanguage(language);",
+      ],
+    ],
+  },
+
   {
     file: /pi-tui\/dist\/utils\.js$/,
     why: "It builds an Intl.Segmenter (20 ms) and Unicode regexes (35 ms) on load. Latin text needs neither.",

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import type { HLJSApi } from "highlight.js";
+import hljs from "highlight.js/lib/core";
 import type { Theme } from "../../../theme.ts";
 import { Spans } from "./spans.ts";
 
@@ -14,8 +15,10 @@ const ALIASES: Readonly<Record<string, string>> = {
 const MAX_LINE = 1000;
 /** How much of an open comment or string is read again for each new line. */
 const MAX_CARRIED = 2000;
+/** Outside a string or a comment, such a line has nothing to colour. */
+const ONLY_CLOSERS = /^[\s)\]};,]*$/;
 
-/** Colours code one line at a time. highlight.js and each grammar load on first use. */
+/** Colours code one line at a time. Each grammar loads on first use. */
 export class Highlighter {
   private readonly require = createRequire(import.meta.url);
   private readonly known = new Map<string, boolean>();
@@ -29,7 +32,7 @@ export class Highlighter {
     // The lines since the grammar was last at its top level.
     let carried: string[] = [];
     return (line, peek) => {
-      if (!core || line.length > MAX_LINE) return line;
+      if (!core || line.length > MAX_LINE || (carried.length === 0 && ONLY_CLOSERS.test(line))) return line;
       const code = [...carried, line].join("\n");
       const result = core.highlight(`${code}\n`, { language, ignoreIllegals: true });
       const open = Object(result._top).parent !== undefined;
@@ -46,7 +49,7 @@ export class Highlighter {
     if (!this.known.has(language)) {
       try {
         const grammar = this.require(`highlight.js/lib/languages/${language}`);
-        this.core ??= this.require("highlight.js/lib/core").newInstance();
+        this.core ??= hljs.newInstance();
         this.core?.configure({ __emitter: Spans });
         this.core?.registerLanguage(language, grammar);
         this.known.set(language, true);
