@@ -7,7 +7,8 @@ import { Sandbox } from "./support/sandbox.js";
 
 const box = new Sandbox({ "file.txt": "content\n" });
 const server = await startModelServer(({ messages }, index) => {
-  const calls = messages.at(-1).text.startsWith("stop")
+  // A prompt that got no answer is sent in one message with the next.
+  const calls = messages.at(-1).text.includes("stop")
     ? []
     : [
         { name: "read_file", input: { path: "file.txt" } },

@@ -78,7 +78,7 @@ test("format 1: settings, plugins, rules and trust open", async () => {
     plugins: { "code-search": true, mine: false, web: false },
   });
   expect(await output("plugins", "list")).toMatch(/^mine .*store/m);
-  expect((await box.run(["--model", "demo", "-p", "/rules list"])).stderr).toContain("exec(npm test*)");
+  expect((await box.run(["--model", "demo", "-p", "/rules"])).stderr).toContain("exec(npm test*)");
   const server = await modelServer(["Reviewed."]);
   expect(await output(...server.args(), "-p", "/review")).toBe("Reviewed.\n");
   expect(server.requests[0].messages.at(-1).text).toContain("Review it.");
