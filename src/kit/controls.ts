@@ -2,6 +2,7 @@ const SEQUENCE =
   /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^X][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])?|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
 const STYLE = /^\x1b\[[\d;:]*m$/;
 const ANY_CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/;
+const CONTROL_BUT_STYLE = /[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f-\x9f]|\x1b(?!\[[\d;:]*m)/;
 const INVISIBLE =
   /[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff]|\udb40[\udc00-\udc7f]/g;
 
@@ -12,7 +13,7 @@ export function plainText(text: string): string {
 
 /** As `plainText`, but colours and styles stay. */
 export function styledText(text: string): string {
-  if (!ANY_CONTROL.test(text)) return text;
+  if (!CONTROL_BUT_STYLE.test(text)) return text;
   return settleReturns(text).replace(SEQUENCE, (sequence) => (STYLE.test(sequence) ? sequence : ""));
 }
 

@@ -3,7 +3,8 @@ import { cut, STYLES, textWidth } from "./width.ts";
 
 /** Wraps text at spaces, and inside words that fit no row. Each row carries the styles that are open at its start. */
 export function wrap(text: string, width: number): string[] {
-  const rows = text.split("\n").flatMap((line) => wrapLine(expandTabs(line), Math.max(1, width)));
+  const rowsOf = (line: string) => wrapLine(expandTabs(line), Math.max(1, width));
+  const rows = text.includes("\n") ? text.split("\n").flatMap(rowsOf) : rowsOf(text);
   return rows.length > 1 && text.includes("\x1b") ? carryStyles(rows) : rows;
 }
 
@@ -11,7 +12,9 @@ function wrapLine(line: string, width: number): string[] {
   if (line.length <= width * 8 && textWidth(line) <= width) return [line];
   const rows: string[] = [];
   let [row, used] = ["", 0];
-  for (const [, gap = "", word = ""] of line.matchAll(/( *)([^ ]+|$)/g)) {
+  for (const spaced of line.match(/ *[^ ]+| +/g) ?? []) {
+    const gap = spaced.slice(0, spaced.search(/[^ ]|$/));
+    const word = spaced.slice(gap.length);
     const cells = textWidth(word);
     if (used + gap.length + cells <= width) {
       row += gap + word;

@@ -1,6 +1,6 @@
 import type { Log } from "../../plugins/log.ts";
-import { bodyOf, decompressed, headerPairs, httpRequest } from "../../plugins/system/http.ts";
-import { batchedEvents } from "./batched-events.ts";
+import { bodyOf, decompressed, headerPairs, httpRequest, stopReading } from "../../plugins/system/http.ts";
+import { eventStream } from "./event-stream.ts";
 
 const SECRET_HEADER = /auth|key|token|secret|cookie/i;
 
@@ -28,7 +28,9 @@ export function modelFetch(env: Readonly<Record<string, string | undefined>>, lo
       status,
       statusText,
       headers: new Map(headerPairs(response)),
-      body: streams ? batchedEvents(await decompressed(response)) : await bodyOf(response),
+      body: streams
+        ? eventStream(await decompressed(response), (ms) => setTimeout(stopReading(response), ms))
+        : await bodyOf(response),
     };
   };
   return send as unknown as typeof fetch;

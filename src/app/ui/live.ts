@@ -53,9 +53,11 @@ export class LiveRegion {
 
   /** An idle clai has no timer running. */
   private tickWhile(working: boolean): void {
-    if (working)
+    if (working) {
       this.working ??= { since: performance.now(), timer: setInterval(() => this.ui.redraw(), TICK_MS).unref() };
-    else {
+      // Any frame turns the spinner, so a stream needs none of its own.
+      this.working.timer.refresh();
+    } else {
       clearInterval(this.working?.timer);
       this.working = undefined;
     }

@@ -6,7 +6,7 @@ import { Input } from "./input.ts";
 import { Terminal } from "./terminal.ts";
 
 /** Streams and spinners share frames at this pace. A key is drawn at once. */
-const FRAME_MS = 50;
+const FRAME_MS = 40;
 
 /** The terminal, the editor and frames. It is all that runs before the first paint, so it imports little. */
 export class Screen {

@@ -100,6 +100,17 @@ export async function decompressed(response: IncomingMessage): Promise<Readable>
   return pipeline(response, encoding === "br" ? zlib.createBrotliDecompress() : zlib.createUnzip(), () => {});
 }
 
+/**
+ * Leaves what arrives with the kernel, until the returned function is called. `pause()` would go on waking for
+ * every packet, to fill a buffer. The handle is not public: without it this does nothing, which costs only CPU.
+ */
+export function stopReading({ socket }: IncomingMessage): () => void {
+  const handle = (): { reading?: boolean; readStop?(): void; readStart?(): void } => Object(Object(socket)._handle);
+  handle().readStop?.();
+  // Unless Node has stopped it too meanwhile, and so will start it itself.
+  return () => void (handle().reading && handle().readStart?.());
+}
+
 export function headerPairs({ headersDistinct }: IncomingMessage): [string, string][] {
   return Object.entries(headersDistinct).map(([name, values]) => [name, values?.join(", ") ?? ""]);
 }

@@ -24,7 +24,7 @@ export class Spans {
   }
 
   startScope(scope: string): void {
-    const [name = ""] = scope.split(".", 1);
+    const name = scope.includes(".") ? scope.slice(0, scope.indexOf(".")) : scope;
     this.roles.push(name === "subst" ? undefined : (ROLES[name] ?? this.roles.at(-1)));
   }
 
@@ -52,7 +52,8 @@ export class Spans {
 
   /** The text between two offsets, in the theme's colours. */
   paint(from: number, to: number, theme: Theme): string {
-    let [painted, at] = ["", 0];
+    let painted = "";
+    let at = 0;
     for (const { text, role } of this.spans) {
       const part = text.slice(Math.max(0, from - at), Math.max(0, to - at));
       painted += role ? theme[role](part) : part;
