@@ -15,6 +15,7 @@ const ROWS = {
   oneShot: ["one-shot run, launch to exit", "ms", 1],
   step: ["one tool step", "ms", 0.75],
   cpu: ["CPU for a paced 20 KB reply", "ms", 0.25],
+  lag: ["its last delta, until it is drawn", "ms"],
   time: ["a 200 KB reply, until its end is drawn", "ms", 0.2],
   echo: ["key echo after that reply", "ms", 0.5],
   idleMemory: ["memory when idle", "MB", 0.7],
@@ -46,13 +47,14 @@ export async function run() {
         await inTurn(async (subject) => ({ oneShot: await subject.oneShot() }));
       }
       await inTurn(async (subject) => ({ step: median((await steps(subject, 60)).times) }));
-      await inTurn(async (subject) => ({
-        cpu: (await stream(subject, markdown(20_000), { chunk: 20, pauseMs: 5 })).cpu,
-      }));
-      await inTurn(async (subject) => ({
-        ...(await stream(subject, markdown(200_000), { chunk: 20 })),
-        cpu: undefined,
-      }));
+      await inTurn(async (subject) => {
+        const { cpu, lag } = await stream(subject, markdown(20_000), { chunk: 20, pauseMs: 5 });
+        return { cpu, lag };
+      });
+      await inTurn(async (subject) => {
+        const { time, echo, idleMemory, memory } = await stream(subject, markdown(200_000), { chunk: 20 });
+        return { time, echo, idleMemory, memory };
+      });
     }
   } finally {
     await Promise.all(subjects.map((subject) => subject.close()));

@@ -75,7 +75,7 @@ export function stream(subject, text, pace, { typing = false } = {}) {
     const ended = program.sees(END).then((at) => {
       endedAt = at;
     });
-    const { receivedAt } = await program.submit(" go", subject.server);
+    const request = await program.submit(" go", subject.server);
     const during = [];
     for (let index = 0; typing && !endedAt; index++) during.push(...(await program.echoes(1, index)));
     await ended;
@@ -84,7 +84,8 @@ export function stream(subject, text, pace, { typing = false } = {}) {
     return {
       idleMemory,
       cpu,
-      time: endedAt - receivedAt,
+      time: endedAt - request.receivedAt,
+      lag: endedAt - request.lastDeltaAt,
       during,
       memory: program.memoryMb(),
       echo: median(await program.echoes(15, during.length)),

@@ -4,8 +4,9 @@ import { plural } from "../../kit/format.ts";
 import type { Message, StoredMessage } from "../../plugins/api/messages.ts";
 import type { UsageRecord } from "../../plugins/api/models.ts";
 import { send } from "../../plugins/system/children.ts";
+import { HeldMessage } from "./held-message.ts";
 import type { SessionRow, SessionStore, StateRow } from "./session-store.ts";
-import { type HeldMessage, holdMessage, parseMessage } from "./stored-message.ts";
+import { parseMessage } from "./stored-message.ts";
 
 export interface ConversationHome {
   /** A function, so that the database opens only when something is stored or read. */
@@ -27,6 +28,7 @@ export class Conversation {
   private unsaved: (() => void)[] = [];
   private stored = false;
   private failing = false;
+  private readonly load = (id: number) => this.home.store().message(this.id, id)?.json;
 
   constructor(
     private readonly home: ConversationHome,
@@ -124,15 +126,10 @@ export class Conversation {
   }
 
   private place(id: number, parent: number, message: Message | undefined): HeldMessage | undefined {
-    const held = message && holdMessage(id, message, this.loaderFor(id));
+    const held = message && new HeldMessage(id, message, this.load);
     this.tree.set(id, { parent, held });
     this.lastId = Math.max(this.lastId, id);
     return held;
-  }
-
-  /** A method of its own, so that the closure holds no message. */
-  private loaderFor(id: number): () => string | undefined {
-    return () => this.home.store().message(this.id, id)?.json;
   }
 
   private moveHead(head: number): void {

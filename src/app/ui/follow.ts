@@ -64,6 +64,7 @@ export function follow({ host }: App, ui: TerminalFrontend, live: LiveRegion): v
     live.retry = undefined;
     if (outcome === "cancelled") ui.print("Cancelled.");
     else if (reason) ui.print(reason, { kind: "error" });
+    ui.screen.paint();
     if (durationMs >= LONG_TURN_MS && outcome !== "cancelled") ui.bell(reason ?? reply);
   });
 }

@@ -20,7 +20,7 @@ export class Screen {
   live: () => string[] = () => ["", ...this.editorRows("❯"), this.theme.muted("  starting…")];
   /** While set, this is drawn on the alternate screen, and finished rows wait. */
   private alternate: { draw(): string[]; painted: string[] } | undefined;
-  private timer: NodeJS.Timeout | undefined;
+  private cancelFrame: (() => void) | undefined;
   private paintedAt = 0;
 
   constructor(env: Readonly<Record<string, string | undefined>>) {
@@ -50,12 +50,16 @@ export class Screen {
   }
 
   redraw(): void {
-    this.timer ??= setTimeout(() => this.paint(), Math.max(0, this.paintedAt + FRAME_MS - performance.now()));
+    if (this.cancelFrame) return;
+    const wait = this.paintedAt + FRAME_MS - performance.now();
+    // Even a timer of no length would put the process to sleep and wake it again.
+    const frame = wait > 0 ? setTimeout(() => this.paint(), wait) : setImmediate(() => this.paint());
+    this.cancelFrame = () => frame[Symbol.dispose]();
   }
 
   paint(): void {
-    clearTimeout(this.timer);
-    this.timer = undefined;
+    this.cancelFrame?.();
+    this.cancelFrame = undefined;
     this.paintedAt = performance.now();
     const { terminal, compositor } = this;
     if (!terminal.taken) return;
