@@ -6,6 +6,7 @@ import {
   ModelError,
   messageOf,
   type PluginHost,
+  textOf,
   userMessage,
 } from "clai";
 import type { Meter } from "./meter.ts";
@@ -32,16 +33,15 @@ const CHARACTERS_PER_TOKEN = 3.5;
 /** Throws a `ModelError` when the provider gives no summary. */
 export async function summarise(host: PluginHost, meter: Meter, order: SummaryOrder): Promise<string> {
   const { modelId, previous, focus, tokens, signal } = order;
-  const entries = order.messages.map(entry);
-  const frame = (transcript: string) =>
-    [
-      previous && `<earlier_summary>\n${previous}\n</earlier_summary>`,
-      `<transcript>\n${transcript}\n</transcript>`,
-      `Write the summary, in at most ${Math.round(tokens / 2)} words.`,
-      focus && `Give most room to: ${focus}`,
-    ]
-      .filter(Boolean)
-      .join("\n\n");
+  // Sub-agents may be summarised at the same time, so each request has a mark of its own.
+  const slot = `<transcript ${Math.random().toString(36).slice(2)}>`;
+  const frame = [
+    previous && `<earlier_summary>\n${previous}\n</earlier_summary>`,
+    slot,
+    `Write the summary, in at most ${Math.round(tokens / 2)} words.`,
+    focus && `Give most room to: ${focus}`,
+  ];
+  const messages = [...order.messages, userMessage(frame.filter(Boolean).join("\n\n"))];
   let sent = Infinity;
 
   const ask = async (most: number) => {
@@ -50,9 +50,16 @@ export async function summarise(host: PluginHost, meter: Meter, order: SummaryOr
       throw error instanceof ModelError ? error : new Error(`Check compaction.model. ${messageOf(error)}`);
     });
     const room = Math.min(most, (meter.limits(model).window * SHARE_FOR_TRANSCRIPT) / meter.scale(modelId));
-    const messages = [userMessage(frame(fit(entries, room - tokensOf(SYSTEM + frame("")))))];
-    sent = estimateTokens({ messages });
-    return host.agent.request({ purpose: "compaction", system: SYSTEM, messages, model: modelId, signal });
+    // In a hook, so that earlier plugins see the messages whole: a secret that is cut in two would not be found.
+    const stopFolding = host.on("before_model_request", (event) => {
+      const folded = event.run.kind === "request" && fold(event.messages, slot, room);
+      if (!folded) return;
+      event.messages = [folded];
+      sent = estimateTokens({ messages: event.messages });
+    });
+    return host.agent
+      .request({ purpose: "compaction", system: SYSTEM, messages, model: modelId, signal })
+      .finally(stopFolding);
   };
   const summary = await ask(LONGEST_TRANSCRIPT_TOKENS).catch((error) => {
     if (error instanceof ModelError && error.kind === "overflow") return ask(sent / 2);
@@ -60,6 +67,16 @@ export async function summarise(host: PluginHost, meter: Meter, order: SummaryOr
   });
   if (!summary.trim()) throw new ModelError("cut", "The model's summary was empty.");
   return clip(summary.trim(), Math.floor(tokens * CHARACTERS_PER_TOKEN));
+}
+
+/** The message that holds the slot, with all the others as its transcript. */
+function fold(messages: readonly Message[], slot: string, tokens: number): Message | undefined {
+  const frame = messages.findLast(({ content }) => textOf(content).includes(slot));
+  if (!frame) return undefined;
+  const text = textOf(frame.content);
+  const entries = messages.filter((message) => message !== frame).map(entry);
+  const around = (transcript: string) => text.replace(slot, () => `<transcript>\n${transcript}\n</transcript>`);
+  return userMessage(around(fit(entries, tokens - tokensOf(SYSTEM + around("")))));
 }
 
 /** Long entries lose their middles first. If there are too many even so, the middle of the whole goes. */

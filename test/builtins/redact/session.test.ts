@@ -169,3 +169,16 @@ test("a summary request holds no value, and its placeholders still work after a 
   expect(JSON.stringify(second.requests[0])).not.toContain("port: 1");
   expect(readFileSync(join(second.cwd, "copy"), "utf8")).toBe(token);
 });
+
+test("/compact hides values before it shortens the text that holds them", async () => {
+  const settings = { "compaction.protected_tokens": 0, "compaction.context_window": 4000 };
+  const clai = await shell({ builtIns: ["redact", "compaction"], settings, replies: ["A summary."] });
+  // Wherever the text is cut, the cut is inside a value.
+  const seen = { role: "assistant", model: "scripted", content: [{ type: "text", text: "Seen." }] };
+  clai.host.session.append([userMessage(`${token} `.repeat(2000)), seen, userMessage("go on")]);
+  await clai.send(`/compact mail to ${email}`);
+  const sent = JSON.stringify(clai.requests);
+  expect(sent).toContain("characters left out");
+  expect(sent).toContain("Give most room to: mail to REDACTED_EMAIL");
+  for (const piece of [token.slice(0, 4), token.slice(-4)]) expect(sent).not.toContain(piece);
+});
