@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { fingerprint, formatBytes, type PluginHost, writeFileSafely } from "clai";
 import { excludesFor } from "./excludes.ts";
 import { Git, nulSeparated } from "./git.ts";
+import { PrivateModes } from "./private-modes.ts";
 import { statOf } from "./store.ts";
 
 /** A file as a commit has it. */
@@ -93,11 +94,13 @@ export class Baseline {
     if (differing.length > LIMITS.files) throw new TooLarge(`it holds over ${LIMITS.files} files`);
     const paths = [...new Set([...differing, ...(await this.trackedThoughIgnored())])];
     const [present, gone]: [string[], string[]] = [[], []];
+    const modes = this.privateModes();
     let bytes = 0;
     for (const [index, path] of paths.entries()) {
       // Keys and the spinner get their turn.
       if (index % MANY_FILES === 0) await new Promise(setImmediate);
       const stats = statOf(join(this.root, path));
+      modes.note(path, stats?.mode);
       if (!stats || !(stats.isFile() || stats.isSymbolicLink())) gone.push(path);
       else if (stats.size <= this.maxBytes && (stats.isSymbolicLink() || isReadable(join(this.root, path)))) {
         present.push(path);
@@ -110,8 +113,13 @@ export class Baseline {
       stdin: nulSeparated(present),
       settings: present.length > MANY_FILES ? await this.intoOnePack() : [],
     });
+    modes.save();
     const commit = await this.git.text(["commit-tree", "-m", "baseline", await this.git.text(["write-tree"])]);
     await this.git.text(["update-ref", "HEAD", commit]);
+  }
+
+  privateModes(): PrivateModes {
+    return new PrivateModes(join(this.folder, "private-modes"));
   }
 
   async ignored(paths: readonly string[]): Promise<string[]> {

@@ -46,8 +46,9 @@ export class Snapshot {
       status.commit && status.commit !== this.commit ? await baseline.between(this.commit, status.commit) : [];
     const committed = new Map([...status.paths, ...moved].filter(([path]) => !differing.has(path)));
     const blobs = await baseline.git.blobs([...committed.values()].flatMap((entry) => entry?.blob ?? []));
+    const modes = blobs.size > 0 ? baseline.privateModes() : undefined;
     const before = new Map([
-      ...[...committed].map(([path, entry]) => [path, this.versionOf(entry, blobs)] as const),
+      ...[...committed].map(([path, entry]) => [path, this.versionOf(entry, blobs, modes?.get(path))] as const),
       ...differing,
     ]);
     const changes = [...before]
@@ -71,10 +72,10 @@ export class Snapshot {
     return seen.filter((path) => !ignored.includes(path)).map((path) => join(root, path));
   }
 
-  private versionOf(entry: Entry | undefined, blobs: ReadonlyMap<string, Buffer>): Version {
+  private versionOf(entry: Entry | undefined, blobs: ReadonlyMap<string, Buffer>, privateMode?: number): Version {
     if (!entry) return null;
     const content = blobs.get(entry.blob);
-    const mode = entry.mode === "100755" ? 0o755 : 0o644;
+    const mode = privateMode ?? (entry.mode === "100755" ? 0o755 : 0o644);
     if (!content) return { id: entry.blob, mode, unkept: true };
     return { id: this.store.keep(content), mode, ...(entry.mode === "120000" && { link: true }) };
   }

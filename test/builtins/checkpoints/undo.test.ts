@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { type TopicData, textOf, topics } from "clai";
 import type { TestShell } from "clai/testing";
@@ -211,4 +211,13 @@ test("old checkpoints are pruned, and /undo then says so", async () => {
   await resumed.send("/undo");
   expect(said(resumed)).toContain("checkpoint has been pruned");
   expect(existsSync(join(resumed.cwd, "a"))).toBe(true);
+});
+
+test("a private file that a command deleted comes back private", async () => {
+  const clai = await recording({ files: { key: "k", script: "s", open: "o" }, answers: ["n"] });
+  byHand(clai, "chmod 600 key; chmod 700 script");
+  await turn(clai, "tidy", run("rm key script open"));
+  await clai.send("/undo");
+  expect(["key", "script"].map((name) => statSync(join(clai.cwd, name)).mode & 0o777)).toEqual([0o600, 0o700]);
+  expect(contents(clai.cwd)).toEqual({ key: "k", "script*": "s", open: "o" });
 });
