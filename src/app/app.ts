@@ -40,6 +40,8 @@ export class App {
   readonly switches: Map<string, boolean>;
   conversation: Conversation;
   contextTokens = 0;
+  /** The window that a plugin keeps to, in place of the model's. */
+  contextWindow: number | undefined;
   instructions: string | undefined;
   started = false;
   onQuit: () => void = () => {};
@@ -79,7 +81,8 @@ export class App {
     };
     this.config.onChange = (pluginId) => this.settingChanged(pluginId);
     this.host = createHost(core.registry.createScope("clai", -1), services);
-    this.host.on(topics.contextCuts, ({ tokens }) => {
+    this.host.on(topics.contextCuts, ({ tokens, window }) => {
+      this.contextWindow = window;
       this.contextTokens = tokens ?? this.contextTokens;
     });
   }

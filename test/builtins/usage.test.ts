@@ -84,3 +84,15 @@ test("--max-cost stops a headless run, and a resume starts a new count", async (
   expect((await box.run([...args, "-c", "-p", "go on"])).stdout).toBe("Done.\n");
   expect((await box.run([...args, "-c", "-p", "/cost"])).stderr).toMatch(/Cost of this session: \$0\.6\d+, for 3/);
 });
+
+test("the status row and /context go by compaction.context_window while it is set", async () => {
+  const server = await modelServer([], { models: [{ id: "mock", max_model_len: 64_000 }] });
+  const clai = await sandbox().shell([...server.args(), "--set", "compaction.context_window=50000"]);
+  await clai.waitFor("0% of 50k");
+  clai.send("/context");
+  await clai.waitFor(/in the window, \d+% of 50k/);
+  clai.send("/set compaction.context_window 40000");
+  await clai.waitFor("0% of 40k");
+  clai.send("/plugins disable compaction");
+  await clai.waitFor("0% of 64k", { screen: true });
+});

@@ -75,8 +75,9 @@ export class LiveRegion {
         ? theme.warning("?")
         : theme.success("●");
     if (!app.started) return theme.muted("  starting…");
-    const used = model?.contextWindow
-      ? `${Math.round((100 * app.contextTokens) / model.contextWindow)}% of ${formatCount(model.contextWindow)}`
+    const window = app.contextWindow ?? model?.contextWindow;
+    const used = window
+      ? `${Math.round((100 * app.contextTokens) / window)}% of ${formatCount(window)}`
       : `${formatCount(app.contextTokens)} tokens`;
     const ungated = registry.all("judge").length === 0 && registry.all("tool").length > 0;
     const parts = [

@@ -149,7 +149,8 @@ export class Compactor {
   private announce(tokens?: number): void {
     const cut = this.main.cut.get();
     const summaryTokens = cut ? this.meter.estimate(preface(cut)) : 0;
-    this.host.emit(topics.contextCuts, { cut: cut?.through ?? 0, kept: cut?.kept ?? [], summaryTokens, tokens });
+    const sizes = { summaryTokens, tokens, window: this.settings.context_window };
+    this.host.emit(topics.contextCuts, { cut: cut?.through ?? 0, kept: cut?.kept ?? [], ...sizes });
   }
 
   private thread(run: Run): Thread {

@@ -6,6 +6,9 @@ export function activate(host: PluginHost): void {
   const compactor = new Compactor(host, host.settings(settingsSchema));
 
   host.on("session_start", () => compactor.reset());
+  host.on("session_end", ({ reason }) => {
+    if (reason === "disable") host.emit(topics.contextCuts, { cut: 0, kept: [], summaryTokens: 0 });
+  });
   host.on(topics.rewinds, () => compactor.reset());
   // A plain request, such as the one for a summary, is sized by whoever makes it.
   host.on("before_model_request", (event) =>

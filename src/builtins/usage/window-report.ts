@@ -7,12 +7,14 @@ import {
   type PluginHost,
   plainText,
   type ToolSpec,
+  type TopicData,
   textOf,
+  type topics,
 } from "clai";
 
 /** What the registry and the stored messages do not tell of the window. */
 export interface Sighting {
-  compaction?: { readonly cut: number; readonly kept: readonly number[]; readonly summaryTokens: number };
+  compaction?: TopicData<typeof topics.contextCuts>;
   /** The latest request's tools, and the messages that plugins added to it. */
   request?: { readonly tools: readonly ToolSpec[]; readonly added: readonly Message[] };
 }
@@ -55,7 +57,7 @@ export function windowReport(host: PluginHost, { compaction, request }: Sighting
     ui.theme.accent("■".repeat(Math.round((BAR_WIDTH * tokens) / total))),
   ];
   const largest = messages.toSorted((a, b) => b.tokens - a.tokens).slice(0, LARGEST_MESSAGES);
-  const window = session.model?.contextWindow;
+  const window = compaction?.window ?? session.model?.contextWindow;
   const share = window ? `${Math.round((100 * total) / window)}% of ${formatCount(window)}` : "whose size is unknown";
   return [
     `About ${formatCount(total)} tokens are in the window, ${share}.`,

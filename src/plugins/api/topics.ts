@@ -53,7 +53,10 @@ export const topics = {
   model: topic("model", z.custom<ModelInfo>(), RETAINED),
   /** The conversation's head moved, and session state with it. */
   rewinds: topic("rewind", z.custom<{ id: number }>()),
-  /** The model is no longer sent the messages up to the id `cut`, but for those `kept`. `tokens` is the size now, where known. */
+  /**
+   * The model is no longer sent the messages up to the id `cut`, but for those `kept`.
+   * `tokens` is the size now, where known, and `window` the size to keep within, where that is not the model's own.
+   */
   contextCuts: topic(
     "context_cut",
     shape(() =>
@@ -62,6 +65,7 @@ export const topics = {
         kept: z.array(z.number()),
         summaryTokens: z.number(),
         tokens: z.number().optional(),
+        window: z.number().optional(),
       }),
     ),
     RETAINED,
