@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { call, modelServer, results, sandbox, shell } from "../support/index.js";
 
@@ -43,8 +42,8 @@ test("in a terminal the user picks, goes back, ticks several and types an answer
   const opened = (title: string) => clai.waitFor(title, { screen: true });
   clai.send("go");
   await opened("One file");
-  // A menu that opens by itself takes no keys until typing has paused for half a second, and shows no sign of it.
-  await sleep(600);
+  expect(clai.raw).toContain("Keys go to your draft until you pause.");
+  await clai.waitFor(/esc/, { screen: true });
   clai.press("enter");
   await opened("(2/3) Which checks?");
   clai.press("escape");

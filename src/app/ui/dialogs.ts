@@ -29,8 +29,8 @@ export class DialogQueue {
   /** Dialogs behind the one that is open. */
   private waiting = 0;
   private tail: Promise<unknown> = Promise.resolve();
-  /** Until this time, keys belong to typing that was under way when a screen opened by itself. */
-  private burstEnd = 0;
+  /** Until this fires, keys belong to typing that was under way when a screen opened by itself. */
+  private burst: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly screen: Screen,
@@ -59,7 +59,7 @@ export class DialogQueue {
     return this.enqueue(signal, (settle: Settle<Result>) => {
       const view = build({ close: (value) => settle({ status: "answered", value }), redraw: () => screen.redraw() });
       const { unexpected, bell } = this.context();
-      this.burstEnd = unexpected ? performance.now() + BURST_MS : 0;
+      if (unexpected) this.burst = setTimeout(() => this.endBurst(), BURST_MS);
       const announce = (waiting: boolean) =>
         unexpected && this.dispatcher.emit(topics.questions, { prompt: title, waiting });
       if (unexpected) bell();
@@ -69,6 +69,7 @@ export class DialogQueue {
       this.onViewChange();
       return () => {
         this.view = undefined;
+        this.endBurst();
         screen.useAlternate();
         this.onViewChange();
         announce(false);
@@ -77,9 +78,8 @@ export class DialogQueue {
   }
 
   viewKey(key: Key): void {
-    const now = performance.now();
-    if (now >= this.burstEnd) return this.safely(() => this.view?.key(key)?.then(() => this.screen.redraw()));
-    this.burstEnd = now + BURST_MS;
+    if (!this.burst) return this.safely(() => this.view?.key(key)?.then(() => this.screen.redraw()));
+    this.burst.refresh();
     if (key.name !== "enter") this.screen.editor.key(key);
   }
 
@@ -94,7 +94,15 @@ export class DialogQueue {
     this.safely(() => {
       rows = view.draw(this.views.view(theme, terminal.columns), terminal.rows - notice.length).map(String);
     });
-    return [...notice, ...rows];
+    if (!this.burst) return [...notice, ...rows];
+    const above = Array.from({ length: terminal.rows - 1 }, (_, row) => [...notice, ...rows][row] ?? "");
+    return [...above, theme.muted("Keys go to your draft until you pause.")];
+  }
+
+  private endBurst(): void {
+    clearTimeout(this.burst);
+    this.burst = undefined;
+    this.screen.redraw();
   }
 
   /** A screen whose code throws is closed, or the user could never leave it. */
