@@ -179,3 +179,14 @@ test("a picture that a script writes without naming it is found among the turn's
   await clai.send("draw");
   await expect.poll(() => clai.printed).toContain("▣ plot.png · 50×60");
 });
+
+test("a picture that a model returns is saved, and the next request only names it", async () => {
+  const data = (await png()).toString("base64");
+  const parts = [{ text: "Here." }, { inlineData: { mimeType: "image/png", data } }];
+  const drawn = { events: [{ candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }] }] };
+  const [box, server] = [sandbox(), await modelServer([drawn, "Yes."])];
+  const { stderr } = await box.run([...server.args("google"), "-p", "draw"]);
+  expect(readFileSync(/Saved a picture as (.+)/.exec(stderr)?.[1] ?? stderr, "base64")).toBe(data);
+  expect((await box.run([...server.args("google"), "-c", "-p", "is it red?"])).stdout).toBe("Yes.\n");
+  expect(server.requests[1].messages[1]).toMatchObject({ text: "Here.\n[image/png shown to the user]", images: [] });
+});
