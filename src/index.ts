@@ -14,6 +14,7 @@ export { didYouMean } from "./kit/nearest.ts";
 export { openPassageIndex, type Passage, type PassageIndex } from "./kit/passage-index.ts";
 export { ancestors, isInside } from "./kit/paths.ts";
 export { RIPGREP_FLAGS, ripgrepPath } from "./kit/ripgrep.ts";
+export { Roster, type RosterOptions } from "./kit/roster.ts";
 export { type ScriptedReply, scriptedModel } from "./kit/scripted-model.ts";
 export { firstWord, shellQuote } from "./kit/shell-words.ts";
 export { readableText, readJsonFile, readTextFile } from "./kit/text-files.ts";

@@ -5,6 +5,7 @@ import * as screentracker from "clai/screentracker";
 import * as testing from "clai/testing";
 import { expect, test } from "vitest";
 import { BUILT_INS } from "../../src/builtins/index.ts";
+import { Cells } from "../../src/builtins/python/cells.ts";
 import { ROOT, sandbox, shell } from "../support/index.js";
 
 const IDS = BUILT_INS.flatMap(({ id }) => id ?? []);
@@ -38,8 +39,10 @@ function exported() {
 }
 
 async function registered() {
-  const settings = { "vault.dir": "." };
+  const settings = { "vault.dir": ".", "tmux-pane.background_panes": true };
   const { host } = await shell({ builtIns: IDS, settings, answers: [], env: { TMUX_PANE: "%0", TMUX: "none,0,0" } });
+  // Offered only while a kernel runs.
+  host.add({ tools: [new Cells(host, false).tool()] });
   const { tools, commands, keys } = host.inspect();
   const members = (name) => Object.keys(host[name]).map((member) => `${name}.${member}`);
   return [

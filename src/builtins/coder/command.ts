@@ -24,14 +24,14 @@ export class Command {
 
   constructor(
     private readonly host: PluginHost,
-    readonly text: string,
+    readonly command: string,
     private readonly limit: number,
   ) {
     this.output = new Output(host, limit);
     // Node's pipes are sockets, which Linux cannot open again by a name such as /dev/stderr. `cat` gives a real pipe.
-    const merge = /\/dev\/(std|fd)/.test(text) ? "exec > >(cat) 2>&1" : "exec 2>&1";
+    const merge = /\/dev\/(std|fd)/.test(command) ? "exec > >(cat) 2>&1" : "exec 2>&1";
     // Without --norc, a bash whose stdin looks remote would read ~/.bashrc.
-    this.child = host.spawn("bash", ["--norc", "-c", `${merge}; ${text}`], { env: UNATTENDED });
+    this.child = host.spawn("bash", ["--norc", "-c", `${merge}; ${command}`], { env: UNATTENDED });
     const streams = [this.child.stdout, this.child.stderr];
     for (const stream of streams) {
       stream.setEncoding("utf8").on("data", (chunk: string) => {

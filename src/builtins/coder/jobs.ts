@@ -1,24 +1,17 @@
-import { columns, firstWord, oneLine, type PluginHost, topics, UsageError, z } from "clai";
+import { columns, firstWord, oneLine, type PluginHost, Roster, topics, z } from "clai";
 import type { Command } from "./command.ts";
-
-const KEPT_FINISHED = 20;
 
 /** Commands that run in the background. */
 export class Jobs {
-  private readonly jobs = new Map<string, Command>();
-  private readonly count;
+  private readonly jobs: Roster<Command>;
 
   constructor(private readonly host: PluginHost) {
-    // Outlives a reload, so that an id never means two commands.
-    this.count = host.state("job_count", "process", z.number().default(0));
+    const count = host.state("job_count", "process", z.number().default(0));
+    this.jobs = new Roster({ noun: "job", count, isRunning: (job) => job.open });
   }
 
   add(command: Command): string {
-    this.count.set(this.count.get() + 1);
-    const id = String(this.count.get());
-    const finished = [...this.jobs].filter(([, job]) => !job.open);
-    for (const [old] of finished.slice(0, -KEPT_FINISHED)) this.jobs.delete(old);
-    this.jobs.set(id, command);
+    const id = this.jobs.add(command);
     command.slowDown();
     this.publish();
     void command.ended.then(() => this.host.signal.aborted || this.publish());
@@ -26,10 +19,7 @@ export class Jobs {
   }
 
   get(id: string): Command {
-    const job = this.jobs.get(id);
-    if (!job)
-      throw new UsageError(`There is no job ${id}. The jobs are: ${[...this.jobs.keys()].join(", ") || "none"}.`);
-    return job;
+    return this.jobs.get(id);
   }
 
   async stop(id: string): Promise<void> {
@@ -43,10 +33,10 @@ export class Jobs {
     const [word, id] = firstWord(args);
     if (word === "stop") await this.stop(id);
     else if (word) return ui.print(this.get(word).output.latest || "It has printed nothing new.");
-    const rows = [...this.jobs].map(([jobId, job]) => [
+    const rows = this.jobs.entries.map(([jobId, job]) => [
       jobId,
       job.open ? "running" : job.status,
-      oneLine(job.text, 70),
+      oneLine(job.command, 70),
     ]);
     ui.print(columns(rows).join("\n") || "No command has run in the background.");
   }
@@ -54,7 +44,7 @@ export class Jobs {
   private publish(): void {
     this.host.emit(
       topics.jobs,
-      [...this.jobs].map(([id, job]) => ({ id, command: job.text, running: job.open })),
+      this.jobs.entries.map(([id, job]) => ({ id, command: job.command, running: job.open })),
     );
   }
 }

@@ -18,7 +18,7 @@ export function activate(host: PluginHost): void {
   host.add({ tools: agentTools(host, programs, settings) });
   host.commands.register(terminalsCommand(host, programs));
   host.ui.chip((theme) => {
-    const running = programs.all.filter(({ exitCode }) => exitCode === undefined).length;
+    const { running } = programs;
     return running > 0 ? theme.muted(plural(running, "terminal")) : undefined;
   });
   host.defer(() => programs.stopAll());

@@ -1,4 +1,4 @@
-import { type PluginHost, UsageError, z } from "clai";
+import { type PluginHost, Roster, UsageError, z } from "clai";
 import {
   agentOfType,
   guessAgent,
@@ -19,7 +19,6 @@ export class Program {
   readonly tracker: Tracker;
 
   constructor(
-    readonly id: string,
     readonly command: string,
     readonly terminal: Terminal,
     options: Omit<TrackerOptions, "io">,
@@ -42,18 +41,26 @@ export class Program {
 }
 
 export class Programs {
-  all: readonly Program[] = [];
-  private readonly count;
+  private readonly roster: Roster<Program>;
 
   constructor(
     private readonly host: PluginHost,
     private readonly settings: { readonly stable_ms: number; readonly columns: number },
   ) {
-    // Outlives a reload, so that an id never means two programs.
-    this.count = host.state("count", "process", z.number().default(0));
+    const count = host.state("count", "process", z.number().default(0));
+    this.roster = new Roster({ noun: "terminal", count, keepEnded: KEPT_ENDED, isRunning });
   }
 
-  async start(command: string, { type, ready }: { type?: string; ready?: string }): Promise<Program> {
+  get entries(): [id: string, program: Program][] {
+    return this.roster.entries;
+  }
+
+  get running(): number {
+    return this.entries.filter(([, program]) => isRunning(program)).length;
+  }
+
+  /** Returns the program's id. */
+  async start(command: string, { type, ready }: { type?: string; ready?: string }): Promise<string> {
     const { host, settings } = this;
     const name = command.split(/\s+/).find((word) => word && !/^\w+=/.test(word)) ?? "";
     const options = {
@@ -61,30 +68,27 @@ export class Programs {
       ready: ready ? new RegExp(ready) : undefined,
       stableMs: settings.stable_ms,
     };
-    const ended = this.all.filter(({ exitCode }) => exitCode !== undefined);
-    if (this.all.length - ended.length >= MOST_RUNNING)
+    if (this.running >= MOST_RUNNING)
       throw new UsageError(`${MOST_RUNNING} programs are running already. Stop one with agent_stop.`);
 
     const place = { cwd: host.roots.cwd, env: host.env, columns: settings.columns };
     const terminal = await startTerminal("bash", ["-c", command], place);
     if (host.signal.aborted) await terminal.close(0);
     host.signal.throwIfAborted();
-    this.count.set(this.count.get() + 1);
-    const program = new Program(String(this.count.get()), command, terminal, options);
-    const forgotten = ended.slice(0, -KEPT_ENDED);
-    this.all = [...this.all.filter((other) => !forgotten.includes(other)), program];
+    const id = this.roster.add(new Program(command, terminal, options));
     void terminal.exited.then(() => host.signal.aborted || host.ui.redraw());
-    return program;
+    return id;
   }
 
   get(id: string): Program {
-    const program = this.all.find((candidate) => candidate.id === id);
-    if (program) return program;
-    const known = this.all.map((other) => `${other.id} (${other.command})`).join(", ") || "none";
-    throw new UsageError(`There is no terminal ${id}. The terminals are: ${known}.`);
+    return this.roster.get(id);
   }
 
   async stopAll(): Promise<void> {
-    await Promise.all(this.all.map((program) => program.stop()));
+    await Promise.all(this.entries.map(([, program]) => program.stop()));
   }
+}
+
+function isRunning({ exitCode }: Program): boolean {
+  return exitCode === undefined;
 }

@@ -26,10 +26,11 @@ export function agentTools(host: PluginHost, programs: Programs, deadlines: Dead
       summary: ({ command }) => command,
       effects: ({ command }) => [{ kind: "exec", command, cwd: host.roots.cwd }],
       async execute({ command, type, ready }, call) {
-        const program = await programs.start(command, { type, ready });
+        const id = await programs.start(command, { type, ready });
+        const program = programs.get(id);
         const text = await answer(program, call, deadlines.start_timeout_s);
-        const content = `Started with id ${program.id}.\n${text}`;
-        return { content, isError: Boolean(program.exitCode), outcome: `terminal ${program.id}` };
+        const content = `Started with id ${id}.\n${text}`;
+        return { content, isError: Boolean(program.exitCode), outcome: `terminal ${id}` };
       },
     }),
     tool({

@@ -10,7 +10,7 @@ const SEQUENCES: Readonly<Record<string, string>> = {
 };
 
 /** Fills the screen with a program's, and passes keys on to it. */
-export async function watch(host: PluginHost, program: Program): Promise<void> {
+export async function watch(host: PluginHost, id: string, program: Program): Promise<void> {
   const { tracker, terminal } = program;
   let stopListening = () => {};
   let [scrolledUp, page] = [0, 1];
@@ -22,7 +22,7 @@ export async function watch(host: PluginHost, program: Program): Promise<void> {
         page = Math.max(height - 1, 1);
         scrolledUp = Math.max(Math.min(scrolledUp, lines.length - page), 0);
         const shown = lines.slice(0, lines.length - scrolledUp).slice(-page);
-        const bar = `${LEAVE} leaves · pageup scrolls · ${program.state} · ${program.id} ${oneLine(program.command)}`;
+        const bar = `${LEAVE} leaves · pageup scrolls · ${program.state} · ${id} ${oneLine(program.command)}`;
         return [...shown, ...Array<string>(page - shown.length).fill(""), theme.muted(bar)];
       },
       key(key) {

@@ -5,15 +5,14 @@ import {
   messageOf,
   oneLine,
   type PluginHost,
+  Roster,
   type Tool,
   topic,
   topics,
-  UsageError,
   z,
 } from "clai";
 import { PaneJob } from "./job.ts";
 
-const KEPT_FINISHED = 20;
 /** Apart from `topics.jobs`, whose one retained list is `coder`'s. */
 const paneJobs = topic("tmux-pane.jobs", topics.jobs.schema, { retained: true });
 
@@ -23,29 +22,13 @@ export function addPaneJobs(host: PluginHost): void {
     (name) => host.inspect().tools.find(({ tool }) => tool.name === name)?.tool,
   );
   if (!shell || !shellOutput) return;
-  const jobs = new Map<string, PaneJob>();
-  // Outlives a reload, so that an id never means two commands.
   const count = host.state("job_count", "process", z.number().default(0));
+  const jobs = new Roster<PaneJob>({ noun: "job", prefix: "p", count, isRunning: (job) => job.running });
   const publish = () =>
     host.emit(
       paneJobs,
-      [...jobs].map(([id, { command, running }]) => ({ id, command, running })),
+      jobs.entries.map(([id, { command, running }]) => ({ id, command, running })),
     );
-  const add = (job: PaneJob) => {
-    count.set(count.get() + 1);
-    const id = `p${count.get()}`;
-    for (const [old] of [...jobs].filter(([, { running }]) => !running).slice(0, -KEPT_FINISHED)) jobs.delete(old);
-    jobs.set(id, job);
-    publish();
-    job.ended.then(() => host.signal.aborted || publish(), host.log);
-    return id;
-  };
-  const get = (id: string) => {
-    const job = jobs.get(id);
-    if (!job)
-      throw new UsageError(`There is no job ${id}. The jobs in panes are: ${[...jobs.keys()].join(", ") || "none"}.`);
-    return job;
-  };
 
   const start: Tool["execute"] = async (input, call) => {
     const { command, background } = input as { command: string; background?: boolean };
@@ -54,7 +37,9 @@ export function addPaneJobs(host: PluginHost): void {
       host.ui.print(`This job runs without a pane. ${messageOf(error)}`);
     });
     if (!job) return call.original(input);
-    const id = add(job);
+    const id = jobs.add(job);
+    publish();
+    job.ended.then(() => host.signal.aborted || publish(), host.log);
     return {
       content: `Started job ${id} in pane ${job.pane}. Read or stop it with shell_output.`,
       outcome: `job ${id}`,
@@ -63,7 +48,7 @@ export function addPaneJobs(host: PluginHost): void {
   const read: Tool["execute"] = async (input, call) => {
     const { id, stop } = input as { id: string; stop?: boolean };
     if (!/^p\d+$/.test(id)) return call.original(input);
-    const job = get(id);
+    const job = jobs.get(id);
     if (stop) await job.stop();
     return {
       content: `${clip(job.take(), call.outputLimit) || "(no new output)"}\n[${job.status}]`,
@@ -83,14 +68,14 @@ export function addPaneJobs(host: PluginHost): void {
     duringTurn: true,
     async run(args) {
       const [word, id] = firstWord(args);
-      if (word === "stop") await get(id).stop();
-      else if (word) return host.ui.print(get(word).output.slice(-2000) || "It has printed nothing new.");
-      const rows = [...jobs].map(([jobId, job]) => [jobId, job.pane, job.status, oneLine(job.command, 70)]);
+      if (word === "stop") await jobs.get(id).stop();
+      else if (word) return host.ui.print(jobs.get(word).output.slice(-2000) || "It has printed nothing new.");
+      const rows = jobs.entries.map(([jobId, job]) => [jobId, job.pane, job.status, oneLine(job.command, 70)]);
       host.ui.print(columns(rows).join("\n") || "No command has run in a pane.");
     },
   });
   host.defer(async () => {
-    await Promise.all([...jobs.values()].map((job) => job.stop()));
+    await Promise.all(jobs.entries.map(([, job]) => job.stop()));
     publish();
   });
 }

@@ -8,10 +8,10 @@ import { commandList } from "./tmux.ts";
 
 /** `--tmux on`: runs clai in a tmux server of its own, with a shell beside it. Returns clai's exit code. */
 export async function startInTmux(host: PluginHost, args: readonly string[]): Promise<number> {
-  const clai = [process.argv[1] ?? "", "--plugin", host.id, "--set", `${host.id}.mode=on`, ...args];
+  const [node, ...launcher] = host.claiCommand;
+  const clai = [...launcher, "--plugin", host.id, "--set", `${host.id}.mode=on`, ...args];
   const headless = args.some((word) => /^(-p|--prompt(=.*)?|--json(-stream)?|--doctor)$/s.test(word));
-  if (host.env.TMUX || headless || !process.stdin.isTTY || !process.stdout.isTTY)
-    return handOver(process.execPath, clai);
+  if (host.env.TMUX || headless || !process.stdin.isTTY || !process.stdout.isTTY) return handOver(node, clai);
 
   const folder = mkdtempSync(join(host.env.TMPDIR ?? tmpdir(), "clai-tmux-"));
   const [socket, script, code, screen] = [
@@ -23,7 +23,7 @@ export async function startInTmux(host: PluginHost, args: readonly string[]): Pr
   // A file, since tmux limits the length of its arguments, and a prompt may be long.
   const lines = [
     "trap : INT",
-    [process.execPath, ...clai].map(shellQuote).join(" "),
+    [node, ...clai].map(shellQuote).join(" "),
     `echo $? > ${shellQuote(code)}`,
     `tmux capture-pane -p -J -t "$TMUX_PANE" > ${shellQuote(screen)}`,
     "tmux kill-server",
