@@ -13,6 +13,7 @@ export interface HttpRequest extends Pick<FetchOptions, "method" | "signal" | "r
 type Env = Readonly<Record<string, string | undefined>>;
 
 const MAX_REDIRECTS = 10;
+const UNKNOWN_ISSUER = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)/;
 
 /** HTTP over `node:http`. The global `fetch` takes long to load, ignores proxies, and gives up after 300 s. */
 export async function httpRequest(url: URL, request: HttpRequest, env: Env, hops = 0): Promise<IncomingMessage> {
@@ -41,14 +42,16 @@ async function send(url: URL, request: HttpRequest, env: Env): Promise<IncomingM
     headers: request.headers,
     signal: request.signal ?? undefined,
     ...(request.checkAddresses && (await pinAddresses(url, request.checkAddresses, proxy !== undefined))),
-    ...(proxy && { agent: (await import("./proxy-agent.ts")).proxyAgent(url, proxy) }),
+    ...(proxy && (await import("./proxy-agent.ts")).throughProxy(url, proxy)),
   };
   return new Promise((resolve, reject) => {
     const outgoing = client.request(url, options, resolve);
     outgoing.on("error", (error) => {
       if (request.signal?.aborted) return reject(request.signal.reason);
       const route = proxy ? `${url.host} through the proxy ${proxy.host}` : url.host;
-      reject(Object.assign(new Error(`Cannot reach ${route}: ${messageOf(error)}`), { code: codeOf(error) }));
+      const code = codeOf(error);
+      const fix = UNKNOWN_ISSUER.test(code ?? "") ? ". To trust it, set NODE_EXTRA_CA_CERTS to its CA's PEM file." : "";
+      reject(Object.assign(new Error(`Cannot reach ${route}: ${messageOf(error)}${fix}`), { code }));
     });
     outgoing.end(request.body);
   });

@@ -1,7 +1,11 @@
-import type { Agent } from "node:http";
+import type { RequestOptions } from "node:https";
+import { checkServerIdentity } from "node:tls";
 import { HttpProxyAgent } from "http-proxy-agent";
 import { HttpsProxyAgent } from "https-proxy-agent";
 
-export function proxyAgent(url: URL, proxy: URL): Agent {
-  return url.protocol === "https:" ? new HttpsProxyAgent(proxy) : new HttpProxyAgent(proxy);
+export function throughProxy(url: URL, proxy: URL): RequestOptions {
+  if (url.protocol !== "https:") return { agent: new HttpProxyAgent(proxy) };
+  // For a host that is an IP address, the agent would have the certificate checked against "localhost".
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  return { agent: new HttpsProxyAgent(proxy), checkServerIdentity: (_, cert) => checkServerIdentity(host, cert) };
 }
