@@ -22,6 +22,7 @@ export async function run() {
       add(name, large.time, "ms");
       add("  over a tenth of it", large.time / small.time, "×", 11);
       add("  key echo meanwhile, median", median(large.during), "ms", 100);
+      add("  the slowest", Math.max(...large.during), "ms");
       add("  memory afterwards", large.memory, "MB");
     }
 

@@ -47,9 +47,12 @@ export async function run() {
         const resume = await timed("\x03/resume long\r", END);
         samples.push({ picker, found, resume, empty, echo: median(await program.echoes(9)) });
       });
+      const program = clai.launch(["--resume", "long"]);
+      samples[round].fromLaunch = (await program.sees(END)) - program.started;
+      await program.close();
     }
     const program = clai.launch(["--resume", "long"]);
-    const fromLaunch = (await program.sees(END)) - program.started;
+    await program.sees(END);
     const [memory, sent] = [program.memoryMb(), performance.now()];
     const { receivedAt } = await program.submit("go on", clai.server);
     await program.close();
@@ -58,7 +61,7 @@ export async function run() {
       { name: "10,000 sessions: the picker opens", value: of("picker"), unit: "ms", limit: 100 },
       { name: "  a search", value: of("found"), unit: "ms" },
       { name: "10,000 messages: /resume", value: of("resume"), unit: "ms", limit: 300 },
-      { name: "  launch with --resume", value: fromLaunch, unit: "ms", limit: 300 },
+      { name: "  launch with --resume, start-up included", value: of("fromLaunch"), unit: "ms", limit: 300 },
       { name: "  memory", value: memory, unit: "MB" },
       { name: "  enter until the next request", value: receivedAt - sent, unit: "ms" },
       { name: "  key echo, over an empty session's", value: of("echo") / of("empty"), unit: "×", limit: 2 },
