@@ -56,7 +56,11 @@ export async function startModelServer(script = [], { window, models = [{ id: "m
     if (typeof reply === "string") reply = { text: reply };
     if (reply.status)
       return json(reply.status, reply.body ?? { error: { message: "Scripted failure." } }, reply.headers);
-    await stream(request, response, reply, reply.events ?? protocol.events(expand(reply, request, state), body));
+    const expanded = expand(reply, request, state);
+    const lastPiece = JSON.stringify(expanded.pieces.at(-1) ?? "");
+    await stream(response, reply, reply.events ?? protocol.events(expanded, body), (data) => {
+      if (reply.pauseMs && data.includes(lastPiece)) request.lastDeltaAt = performance.now();
+    });
     request.answeredAt = performance.now();
   };
 
@@ -91,18 +95,16 @@ function expand(reply, request, state) {
   };
 }
 
-async function stream(request, response, { pauseMs, hold, cut }, events) {
+async function stream(response, { pauseMs, hold, cut }, events, beforeWrite) {
   response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
   const ping = hold && setInterval(() => response.write(": ping\n\n"), 50);
   response.on("close", () => clearInterval(ping));
-  let writtenAt;
   for (const event of events) {
     if (response.destroyed) return;
-    if (event === "end") request.lastDeltaAt = writtenAt;
     if (event !== "end") {
       const data = typeof event === "string" ? event : JSON.stringify(event);
+      beforeWrite(data);
       response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${data}\n\n`);
-      writtenAt = performance.now();
       if (pauseMs) await sleep(pauseMs);
     } else if (cut === "reset") return response.write("\n", () => response.destroy());
     else if (cut) break;
