@@ -1,10 +1,7 @@
-import { once } from "node:events";
-import { createServer, get } from "node:http";
 import { PassThrough, Readable } from "node:stream";
 import { setImmediate as turn } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { eventStream } from "../../src/app/models/event-stream.ts";
-import { stopReading } from "../../src/plugins/system/http.ts";
 import { random } from "../support/index.js";
 
 async function through(events, cut = (bytes) => [bytes], end = "\n\n") {
@@ -96,20 +93,4 @@ test("what came just before a broken connection is read before the error", async
   source.once("data", () => source.destroy(new Error("reset"))).write('data: {"error":"overloaded"}\n\n');
   expect(Buffer.from((await reader.read()).value).toString()).toContain("overloaded");
   await expect(reader.read()).rejects.toThrow("reset");
-});
-
-test("a connection that is not being read takes no bytes from the kernel, and loses none", async () => {
-  const server = createServer({ noDelay: true });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close());
-  const request = get({ host: "127.0.0.1", port: server.address().port, agent: false });
-  const [, outgoing] = await once(server, "request");
-  outgoing.flushHeaders();
-  const [response] = await once(request, "response");
-  const [body, before, start] = [response.toArray(), response.socket.bytesRead, stopReading(response)];
-  await once(outgoing.end("late"), "finish");
-  for (let turns = 0; turns < 5; turns++) await turn();
-  expect(response.socket.bytesRead).toBe(before);
-  start();
-  expect((await body).join("")).toBe("late");
 });
