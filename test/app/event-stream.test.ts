@@ -73,9 +73,9 @@ test("the connection rests only after text, for a tenth of its time and at most 
   const [source, rests] = [new PassThrough(), []];
   const reader = eventStream(source, (ms) => rests.push(ms)).getReader();
   const [text, call] = [{ content: "a" }, { tool_calls: [{}] }];
-  const restAfter = async (waited, delta) => {
+  const restAfter = async (waited, delta, type) => {
     vi.advanceTimersByTime(waited);
-    source.write(`data: ${JSON.stringify({ delta })}\n\n`);
+    source.write(`data: ${JSON.stringify({ type, delta })}\n\n`);
     await reader.read();
     return rests.pop() ?? 0;
   };
@@ -85,6 +85,8 @@ test("the connection rests only after text, for a tenth of its time and at most 
   expect(await restAfter(5000, text)).toBe(50);
   expect(await restAfter(5, call)).toBe(0);
   expect(await restAfter(5, text)).toBe(0);
+  expect(await restAfter(5000, "a", "response.output_text.delta")).toBe(50);
+  expect(await restAfter(5, "{", "response.function_call_arguments.delta")).toBe(0);
 });
 
 test("what came just before a broken connection is read before the error", async () => {

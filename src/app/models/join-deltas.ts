@@ -28,7 +28,9 @@ export function joinDeltas(events: readonly string[]): { joined: string; endsInT
       held = delta;
     }
   }
-  return { joined: joined + eventOf(held), endsInText: held !== undefined };
+  // The Responses API streams a call's arguments in the same form as text.
+  const endsInText = held !== undefined && !(held.before + held.after).includes("function_call");
+  return { joined: joined + eventOf(held), endsInText };
 }
 
 /** The quick way, for the usual event: the one before, with other text. */
