@@ -94,8 +94,9 @@ export class DialogQueue {
     this.safely(() => {
       rows = view.draw(this.views.view(theme, terminal.columns), terminal.rows - notice.length).map(String);
     });
-    if (!this.burst) return [...notice, ...rows];
-    const above = Array.from({ length: terminal.rows - 1 }, (_, row) => [...notice, ...rows][row] ?? "");
+    const drawn = [...notice, ...rows];
+    if (!this.burst) return drawn;
+    const above = Array.from({ length: terminal.rows - 1 }, (_, row) => drawn[row] ?? "");
     return [...above, theme.muted("Keys go to your draft until you pause.")];
   }
 

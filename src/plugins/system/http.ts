@@ -3,7 +3,7 @@ import type { Readable } from "node:stream";
 import { codeOf, messageOf } from "../../kit/errors.ts";
 import { formatBytes } from "../../kit/format.ts";
 import type { FetchOptions } from "../api/system.ts";
-import { proxyFor } from "./proxy.ts";
+import { bareHost, proxyFor } from "./proxy.ts";
 
 export interface HttpRequest extends Pick<FetchOptions, "method" | "signal" | "redirect" | "checkAddresses"> {
   readonly headers: Readonly<Record<string, string>>;
@@ -64,7 +64,7 @@ async function pinAddresses(
   proxied: boolean,
 ): Promise<RequestOptions> {
   const { lookup } = await import("node:dns/promises");
-  const found = await lookup(url.hostname.replace(/^\[|\]$/g, ""), { all: true }).catch((error) => {
+  const found = await lookup(bareHost(url), { all: true }).catch((error) => {
     // Behind a proxy, outside names often resolve only there.
     if (proxied) return [];
     throw new Error(`Cannot reach ${url.host}: ${messageOf(error)}`);

@@ -16,6 +16,11 @@ export function proxyFor(url: URL, env: Env): URL | undefined {
   return exempt?.split(/[\s,]+/).some((entry) => covers(entry, url)) ? undefined : proxy;
 }
 
+/** The host as a socket takes it: an IPv6 address has no brackets. */
+export function bareHost({ hostname }: URL): string {
+  return hostname.replace(/^\[|\]$/g, "");
+}
+
 function isLoopback({ hostname }: URL): boolean {
   return /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
