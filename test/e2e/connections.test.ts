@@ -7,15 +7,9 @@ import * as https from "node:https";
 import { connect } from "node:net";
 import { setImmediate as turn } from "node:timers/promises";
 import { constants, createGzip } from "node:zlib";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { stopReading } from "../../src/plugins/system/http.ts";
-import { call, modelServer, sandbox } from "../support/index.js";
-
-async function listen(server) {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close());
-  return `127.0.0.1:${server.address().port}`;
-}
+import { call, listen, modelServer, sandbox } from "../support/index.js";
 
 /** An HTTPS server in front of a model server, under a certificate made for the test. */
 async function secured(box, model, { gzip = false } = {}) {

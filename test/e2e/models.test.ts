@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { createServer, request } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
-import { call, deferred, modelServer, sandbox } from "../support/index.js";
+import { expect, test } from "vitest";
+import { call, deferred, listen, modelServer, sandbox } from "../support/index.js";
 
 const ask = (server, args = [], { provider, env, files } = {}) =>
   sandbox(files).run(
@@ -121,9 +121,7 @@ test("Proxy variables ignored, or applied to localhost", async () => {
       ),
     );
   });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void proxy.close());
-  const address = `127.0.0.1:${proxy.address().port}`;
+  const address = await listen(proxy);
   const env = { HTTP_PROXY: `http://${address}`, NO_PROXY: new URL(exempt.url).host };
   expect((await ask(exempt, [], { env })).stdout).toBe("direct\n");
   expect((await ask(through, [], { env: { HTTP_PROXY: env.HTTP_PROXY } })).stdout).toBe("proxied\n");

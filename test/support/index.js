@@ -1,5 +1,6 @@
 // What tests start from. Everything made here is closed when the test ends.
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { testShell } from "clai/testing";
 import { expect, onTestFinished } from "vitest";
 import { startModelServer } from "./model-server.js";
@@ -23,6 +24,13 @@ export async function modelServer(script, options) {
   const server = closing(await startModelServer(script, options));
   onTestFinished(() => expect(server.refusals).toEqual([]));
   return server;
+}
+
+/** Puts an HTTP server on a free loopback port, and returns its `host:port`. */
+export async function listen(server) {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  return `127.0.0.1:${server.address().port}`;
 }
 
 /** A reply that makes one call. */

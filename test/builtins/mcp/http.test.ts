@@ -1,22 +1,18 @@
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 import { createServer, type RequestListener, request } from "node:http";
-import type { AddressInfo } from "node:net";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createServer as everything } from "@modelcontextprotocol/server-everything/dist/server/index.js";
 import { topics } from "clai";
-import { expect, onTestFinished, test } from "vitest";
-import { call, modelServer, results, sandbox } from "../../support/index.js";
+import { expect, test } from "vitest";
+import { call, listen, modelServer, results, sandbox } from "../../support/index.js";
 import { config, OWN_FILE, withServers } from "./setup.ts";
 
-async function listen(handle: RequestListener) {
+async function serve(handle: RequestListener) {
   const server = createServer(handle);
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  const host = await listen(server);
   const close = () => void server.close().closeAllConnections();
-  onTestFinished(close);
-  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
   return { host, url: `http://${host}/mcp`, close };
 }
 
@@ -24,7 +20,7 @@ async function listen(handle: RequestListener) {
 async function referenceOverHttp() {
   const sessions = new Map<string, StreamableHTTPServerTransport>();
   const seen: { method?: string; authorization?: string }[] = [];
-  const server = await listen(async (incoming, response) => {
+  const server = await serve(async (incoming, response) => {
     seen.push({ method: incoming.method, authorization: incoming.headers.authorization });
     const id = incoming.headers["mcp-session-id"] as string | undefined;
     if (id) return sessions.get(id)?.handleRequest(incoming, response) ?? response.writeHead(404).end();
@@ -65,7 +61,7 @@ test("a server that dies in mid-call fails the call without waiting for its time
 });
 
 test("a refusal says what to change", async () => {
-  const { url } = await listen((_, response) => response.writeHead(401).end());
+  const { url } = await serve((_, response) => response.writeHead(401).end());
   const { clai } = await withServers({ web: { url } });
   await clai.send("/mcp");
   expect(clai.problems).toEqual([expect.stringMatching(/HTTP 401.*"headers"/)]);
@@ -73,7 +69,7 @@ test("a refusal says what to change", async () => {
 
 test("a server of the older SSE protocol works", async () => {
   let transport: SSEServerTransport;
-  const { url } = await listen((incoming, response) => {
+  const { url } = await serve((incoming, response) => {
     if (incoming.method === "POST") return transport.handlePostMessage(incoming, response);
     const server = new McpServer({ name: "old", version: "1" });
     server.registerTool("echo", {}, () => ({ content: [{ type: "text", text: "still here" }] }));
@@ -88,7 +84,7 @@ test("a server of the older SSE protocol works", async () => {
 test("Proxy variables ignored, or applied to localhost: one HTTP MCP server is proxied, and the exempt one is not", async () => {
   const [far, near] = [await referenceOverHttp(), await referenceOverHttp()];
   const proxied = new Set<string>();
-  const proxy = await listen((incoming, response) => {
+  const proxy = await serve((incoming, response) => {
     const { method, headers, url = "" } = incoming;
     proxied.add(new URL(url).host);
     const onward = request(far.url, { method, headers, agent: false }, (answer) => {

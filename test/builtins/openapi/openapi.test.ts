@@ -1,9 +1,7 @@
-import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { type Effect, type JsonObject, textOf } from "clai";
-import { expect, onTestFinished, test } from "vitest";
-import { call, modelServer, results, sandbox, shell } from "../../support/index.js";
+import { expect, test } from "vitest";
+import { call, listen, modelServer, results, sandbox, shell } from "../../support/index.js";
 
 /** Echoes each request, unless `routes` has its path. */
 async function apiServer(routes: Record<string, (response: ServerResponse) => void> = {}) {
@@ -15,9 +13,7 @@ async function apiServer(routes: Record<string, (response: ServerResponse) => vo
     if (route) route(response);
     else response.end(JSON.stringify(seen.at(-1), null, 2).replaceAll("/", "\\/"));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return { seen, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
+  return { seen, url: `http://${await listen(server)}` };
 }
 
 async function loaded(files: Record<string, string | object>, settings = {}, options = {}) {

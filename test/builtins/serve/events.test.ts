@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { createServer, get } from "node:http";
 import { getRequestListener } from "@hono/node-server";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { routes } from "../../../src/builtins/serve/routes.ts";
 import { Uploads } from "../../../src/builtins/serve/uploads.ts";
 import { scene } from "../../screentracker/scene.ts";
+import { listen } from "../../support/index.js";
 
 async function served() {
   const made = scene();
@@ -17,9 +18,7 @@ async function served() {
     closing: new AbortController().signal,
   });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return { ...made, server, url: `http://127.0.0.1:${server.address().port}` };
+  return { ...made, server, url: `http://${await listen(server)}` };
 }
 
 test("a subscriber that stops reading is dropped, and another gets every event", async () => {

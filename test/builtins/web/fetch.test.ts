@@ -1,12 +1,10 @@
-import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
 import { gzipSync } from "node:zlib";
 import type { TestOptions } from "clai/testing";
 import sharp from "sharp";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { toMarkdown } from "../../../src/builtins/web/markdown.ts";
-import { call, modelServer, results, sandbox, shell } from "../../support/index.js";
+import { call, listen, modelServer, results, sandbox, shell } from "../../support/index.js";
 
 async function site(handle: RequestListener) {
   const hits: string[] = [];
@@ -14,9 +12,7 @@ async function site(handle: RequestListener) {
     hits.push(incoming.url ?? "");
     handle(incoming, response);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, hits };
+  return { url: `http://${await listen(server)}`, hits };
 }
 const serving = (body: string | Buffer, type = "text/html", status = 200, headers = {}) =>
   site((_, response) => response.writeHead(status, { "content-type": type, ...headers }).end(body));
