@@ -27,8 +27,12 @@ export async function run() {
     }
 
     const { times, memory } = await steps(clai, 600);
+    // Apart, since the keys would add to the steps' times.
+    const { during } = await steps(clai, 600, { typing: true });
     add("600 steps: one of the first 60", median(times.slice(0, 60)), "ms");
     add("  one of the last 60", median(times.slice(-60)), "ms");
+    add("  key echo meanwhile, median", median(during), "ms", 100);
+    add("  the slowest", Math.max(...during), "ms");
     add("  memory afterwards", memory, "MB");
 
     const idleCpu = await settled(clai, async (program) => {

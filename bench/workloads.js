@@ -45,7 +45,7 @@ export async function launch(subject) {
 }
 
 /** The time from the end of each reply, through a command that prints 300 lines, to the next request. */
-export function steps(subject, count) {
+export function steps(subject, count, { typing = false } = {}) {
   return settled(subject, async (program) => {
     const { requests } = subject.server;
     const { name, input } = subject.shellTool;
@@ -61,8 +61,10 @@ export function steps(subject, count) {
     };
     const ended = program.sees(END);
     await program.submit(" go", subject.server);
+    const during = [];
+    for (let index = 0; typing && times.length < count; index++) during.push(...(await program.echoes(1, index)));
     await ended;
-    return { times, memory: program.memoryMb() };
+    return { times, during, memory: program.memoryMb() };
   });
 }
 
