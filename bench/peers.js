@@ -1,7 +1,7 @@
 // clai beside its peers. CLAI_BENCH_PEERS names which ("" for none), and CLAI_BENCH_ROUNDS how often each is measured.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { SUBJECTS, Subject } from "./subjects.js";
+import { FLOORS, SUBJECTS, Subject } from "./subjects.js";
 import { launch, markdown, median, steps, stream } from "./workloads.js";
 
 const ROUNDS = Number(process.env.CLAI_BENCH_ROUNDS ?? 3);
@@ -67,10 +67,12 @@ export async function run() {
   const of = (index, field) => median(samples[index].flatMap((sample) => sample[field] ?? []));
   const compared = Object.entries(ROWS).map(([field, [name, unit, share]]) => {
     const measured = peers.map((peer, index) => [peer, of(index + 1, field)]);
-    const { floor, ...others } = Object.fromEntries(measured.filter(([, value]) => !Number.isNaN(value)));
+    const present = measured.filter(([, value]) => !Number.isNaN(value));
+    const floors = Object.fromEntries(present.filter(([peer]) => peer in FLOORS));
+    const others = Object.fromEntries(present.filter(([peer]) => !(peer in FLOORS)));
     const theirs = Object.values(others);
     const limit = share && theirs.length > 0 ? share * Math.min(...theirs) : undefined;
-    return { name, unit, value: of(0, field), others, floor, limit };
+    return { name, unit, value: of(0, field), others, floors, limit };
   });
   return [
     { name: "node -e 0", value: node, unit: "ms" },

@@ -20,12 +20,12 @@ const SUITES = [
 const figure = (value) =>
   value >= 100 ? Math.round(value).toLocaleString("en") : String(Number(value.toPrecision(value < 10 ? 2 : 3)));
 
-function line({ name, value, unit, limit, floor, others = {} }) {
+function line({ name, value, unit, limit, floors = {}, others = {} }) {
   const peers = Object.entries(others).map(([peer, theirs]) => `${peer} ${figure(theirs)}`);
   const best = Math.min(...Object.values(others));
   const ratio = peers.length > 0 && best > 0 ? [`${figure(value / best)}× the best`] : [];
   const verdict = limit === undefined ? [] : [`${value <= limit ? "within" : "OVER"} ${figure(limit)}`];
-  if (floor !== undefined) verdict.push(`floor ${figure(floor)}`);
+  for (const [floor, least] of Object.entries(floors)) verdict.push(`floor of ${floor} ${figure(least)}`);
   return `${name.padEnd(52)}${`${figure(value)} ${unit}`.padStart(11)}   ${[...peers, ...ratio, ...verdict].join(", ")}`.trimEnd();
 }
 

@@ -1,11 +1,12 @@
 // A coding agent under measurement: clai or a peer, in a home of its own, with its own model server.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { buildCommand } from "../scripts/bundling.js";
 import { codexWithDaemon, PEERS } from "../scripts/peers.js";
 import { startModelServer } from "../test/support/model-server.js";
-import { CLAI, Sandbox } from "../test/support/sandbox.js";
+import { CLAI, ROOT, Sandbox } from "../test/support/sandbox.js";
 import { Watched } from "./watched.js";
 
 function clai({ url }, box) {
@@ -14,13 +15,24 @@ function clai({ url }, box) {
   return { command: process.execPath, args, oneShotArgs: (prompt) => [...args, "-p", prompt], env: box.env, shellTool };
 }
 
-function floor({ url }, box) {
-  const args = [fileURLToPath(new URL("bare.cjs", import.meta.url)), url];
+function floor(script, url, box) {
+  const args = [script, url];
   const shellTool = { name: "shell", input: (command) => ({ command }) };
   return { command: process.execPath, args, oneShotArgs: (prompt) => [...args, prompt], env: box.env, shellTool };
 }
 
-export const SUBJECTS = { clai, floor, ...PEERS, "codex-daemon": codexWithDaemon };
+/** Programs that do the least that the race asks: with Node alone, and with the libraries that clai is made of. */
+export const FLOORS = {
+  node: ({ url }, box) => floor(join(ROOT, "bench/floors/bare.cjs"), url, box),
+  async libraries({ url }, box) {
+    const folder = join(box.home, "floor");
+    await buildCommand("bench/floors/libraries/cli.js", folder);
+    symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
+    return floor(join(folder, "clai.cjs"), url, box);
+  },
+};
+
+export const SUBJECTS = { clai, ...FLOORS, ...PEERS, "codex-daemon": codexWithDaemon };
 
 export class Subject {
   /** What the model does with the next requests. */
@@ -36,7 +48,7 @@ export class Subject {
     Object.assign(
       subject,
       { name, box, server },
-      SUBJECTS[name]({ home: box.home, cwd: box.cwd, url: server.url }, box),
+      await SUBJECTS[name]({ home: box.home, cwd: box.cwd, url: server.url }, box),
     );
     if (subject.daemon) subject.#control(subject.daemon.start);
     return subject;
