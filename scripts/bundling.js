@@ -68,4 +68,3 @@ export async function buildCommand(entryPoint, folder) {
   });
   chmodSync(outfile, 0o755);
 }
-

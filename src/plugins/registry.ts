@@ -6,6 +6,8 @@ type ToolStacks = ReadonlyMap<string, readonly Owned<Slots["tool"]>[]>;
 
 /** The live scopes, in plugin order, and what they registered. */
 export class Registry {
+  /** Changes whenever anything is registered or taken back. */
+  revision = 0;
   private scopes: { scope: Scope; place: number }[] = [];
   private stacks: ToolStacks | undefined;
   private readonly lists = new Map<keyof Slots, readonly Owned<unknown>[]>();
@@ -20,6 +22,7 @@ export class Registry {
       if (slot) this.lists.delete(slot);
       else this.lists.clear();
       this.stacks = undefined;
+      this.revision++;
       this.changed();
     });
     this.scopes.push({ scope, place });

@@ -18,5 +18,15 @@ export function interpret(text: string, schema: z.ZodType): Json {
 
 export function whyRefused(schema: z.ZodType, value: unknown): string | undefined {
   const issues = schema.safeParse(value).error?.issues;
-  return issues?.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message)).join("; ");
+  return issues && described(issues);
+}
+
+/** Why a list would refuse this item. Its index is left out, since the user gave the item and not the list. */
+export function whyRefusedInList(schema: z.ZodType, item: unknown): string | undefined {
+  const issues = schema.safeParse([item]).error?.issues;
+  return issues && described(issues.map((issue) => ({ ...issue, path: issue.path.slice(1) })));
+}
+
+function described(issues: readonly Pick<z.core.$ZodIssue, "path" | "message">[]): string {
+  return issues.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message)).join("; ");
 }

@@ -17,6 +17,7 @@ export { type ForeignRule, foreignRules } from "./foreign-rules.ts";
 export { Frames } from "./frames.ts";
 export { type AskGit, inertGit, inertLauncher } from "./inert-git.ts";
 export { type Job, JobBoard, type JobRequest } from "./job-board.ts";
+export { jsonOrText } from "./json-or-text.ts";
 export { modelFor } from "./model-names.ts";
 export { type AgentFile, type AgentLibrary, agentLibraries } from "./named-agents.ts";
 export { changedInWorktree, obeysItsFolder, type Program, scriptsNamedBy } from "./named-scripts.ts";

@@ -15,14 +15,15 @@ export async function converse(url) {
   const agent = new Promise(setImmediate).then(async () => {
     const [{ Agent }, { Markdown }] = await Promise.all([import("./agent.js"), import("./markdown.js")]);
     const markdown = new Markdown();
-    let frame;
+    let isDue = false;
     const paint = () => {
-      frame = undefined;
+      isDue = false;
       draw(markdown.frame());
     };
     return new Agent(url, (text) => {
       markdown.add(text);
-      frame ??= setTimeout(paint, FRAME_MS);
+      if (!isDue) setTimeout(paint, FRAME_MS);
+      isDue = true;
     });
   });
   editor.onSubmit = async (text) => text && (await agent).turn(text);

@@ -1,9 +1,11 @@
-import { UsageError } from "../../kit/errors.ts";
 import { firstWord } from "../../kit/shell-words.ts";
 import type { Command } from "../../plugins/api/host.ts";
 import { EFFORTS } from "../settings/shell-schema.ts";
 import type { Using } from "./parts.ts";
 import { PLUGIN_ACTIONS } from "./plugin-actions.ts";
+
+/** Words after a command that switches sessions are likely a name or a first prompt. */
+const AFTER_SWITCHING = "Then send a prompt, or name the session with /name.";
 
 /** The shell's own commands. What they do loads on first use. */
 export function registerCommands(parts: Using): void {
@@ -75,17 +77,23 @@ export function registerCommands(parts: Using): void {
     complete: providerNames,
     run: async (args) => (await import("./login.ts")).logout(parts, args),
   });
-  const startNew = async (args: string) => {
-    refuseWords(args);
+  const startNew = async () => {
     await session.startNew();
     ui.print("New session.");
   };
-  commands.register({ name: "new", group: "Everyday", description: "Start a new session", run: startNew });
+  commands.register({
+    name: "new",
+    group: "Everyday",
+    description: "Start a new session",
+    noArguments: AFTER_SWITCHING,
+    run: startNew,
+  });
   commands.register({
     name: "clear",
     standsFor: "new",
     group: "Other names",
     description: "As /new",
+    noArguments: AFTER_SWITCHING,
     yields: true,
     run: startNew,
   });
@@ -111,10 +119,8 @@ export function registerCommands(parts: Using): void {
     name: "fork",
     group: "Sessions",
     description: "Go on in a copy of this session",
-    async run(args) {
-      refuseWords(args);
-      return (await sessions()).fork(parts.host);
-    },
+    noArguments: AFTER_SWITCHING,
+    run: async () => (await sessions()).fork(parts.host),
   });
   commands.register({
     name: "export",
@@ -195,9 +201,4 @@ export function registerCommands(parts: Using): void {
     description: "Switch to the next recent model",
     run: async () => (await models()).cycleModel(parts),
   });
-}
-
-/** The words may be a name or a first prompt, and either would be dropped unseen. */
-function refuseWords(args: string): void {
-  if (args.trim()) throw new UsageError("Write the command alone. Then send a prompt, or name the session with /name.");
 }

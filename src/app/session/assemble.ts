@@ -20,7 +20,7 @@ import { conversationHome } from "../store/conversation.ts";
 import { createStateStore } from "../store/plugin-state.ts";
 import { createBlocks } from "./blocks.ts";
 import { Conversations } from "./conversations.ts";
-import { inventory } from "./inventory.ts";
+import { Inventory } from "./inventory.ts";
 import { Plugins } from "./plugins.ts";
 import { publish } from "./publish.ts";
 import { Queue } from "./queue.ts";
@@ -108,6 +108,7 @@ export function assemble(runtime: Runtime, setup: Setup, outlets: Outlets) {
 
   const accounts: Accounts = new Accounts({ signIns: models.keys.signIns, env, children, host: () => host });
 
+  const inventory = new Inventory({ registry, dispatcher, settings, loader });
   const services: Services = {
     registry,
     dispatcher,
@@ -139,7 +140,7 @@ export function assemble(runtime: Runtime, setup: Setup, outlets: Outlets) {
     trusts: (offer) => trust.trusts(offer),
     isBuiltIn,
     inspect: () => ({
-      ...inventory({ registry, dispatcher, settings, loader }, models.current?.profile ?? "full"),
+      ...inventory.of(models.current?.profile ?? "full"),
       keyVariables: models.providers().flatMap(({ keyVariables = [] }) => keyVariables),
     }),
   };

@@ -11,12 +11,40 @@ export function keysOf(binding: KeyBinding, settings: Pick<Settings, "shell">): 
   return [settings.shell.keys[binding.action] ?? binding.keys].flat();
 }
 
-/** What is registered and by whom. Tools are those of the profile. */
-export function inventory(
-  parts: Pick<AgentParts, "registry" | "dispatcher" | "settings"> & { readonly loader: Loader },
-  profile: Profile,
-): Omit<Inspection, "keyVariables"> {
-  const { registry, settings, loader } = parts;
+type Parts = Pick<AgentParts, "registry" | "dispatcher" | "settings"> & { readonly loader: Loader };
+type Lists = Omit<Inspection, "keyVariables" | "instructions">;
+
+/** What is registered and by whom. Plugins ask several times a step, so the lists are kept until something changes. */
+export class Inventory {
+  private known: { revision: number; profile: Profile; shell: object; lists: Lists } | undefined;
+
+  constructor(private readonly parts: Parts) {}
+
+  /** Tools are those of the profile. Each caller gets lists of its own, which it may sort. */
+  of(profile: Profile): Omit<Inspection, "keyVariables"> {
+    const { tools, handlers, commands, keys, modes } = this.lists(profile);
+    const offered = new Set(tools.filter(({ tool }) => !tool.deferred).map(({ spec }) => spec.name));
+    return {
+      tools: [...tools],
+      handlers: [...handlers],
+      instructions: instructionsFor(this.parts, profile, offered),
+      commands: [...commands],
+      keys: [...keys],
+      modes: [...modes],
+    };
+  }
+
+  private lists(profile: Profile): Lists {
+    const { known, parts } = this;
+    const { revision } = parts.registry;
+    const { shell } = parts.settings;
+    if (known?.revision === revision && known.profile === profile && known.shell === shell) return known.lists;
+    this.known = { revision, profile, shell, lists: listsOf(parts, profile) };
+    return this.known.lists;
+  }
+}
+
+function listsOf({ registry, settings, loader }: Parts, profile: Profile): Lists {
   const origin = (owner: string) => ({
     owner,
     builtIn: (loader.get(owner)?.declared.source ?? "built-in") === "built-in",
@@ -27,11 +55,6 @@ export function inventory(
   return {
     tools,
     handlers: registry.all("hook").map(({ owner, value }) => ({ ...origin(owner), hook: value.name })),
-    instructions: instructionsFor(
-      parts,
-      profile,
-      new Set(tools.filter(({ tool }) => !tool.deferred).map(({ spec }) => spec.name)),
-    ),
     commands: registry.all("command").map(({ owner, value: { name, aliases, description, usage, group, yields } }) => ({
       owner,
       name,

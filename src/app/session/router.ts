@@ -81,10 +81,15 @@ export class Router {
     if (now?.mode?.duringTurn) this.hurry(now, job).catch(this.parts.report);
   }
 
-  private unlessRefused(about: Omit<Hooks["before_command"], "cancel">, target: Pick<Command, "run">): Line["run"] {
+  private unlessRefused(
+    about: Omit<Hooks["before_command"], "cancel">,
+    target: Pick<Command, "run" | "noArguments">,
+  ): Line["run"] {
     return async (interrupts) => {
       const { event, refusal } = await this.parts.dispatcher.fire("before_command", { ...about });
       if (refusal) throw new Error(refusal);
+      if (target.noArguments !== undefined && event.args.trim())
+        throw new UsageError(`Nothing was done. Write the command alone. ${target.noArguments}`.trim());
       return target.run(event.args, interrupts);
     };
   }

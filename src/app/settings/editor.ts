@@ -88,7 +88,7 @@ export class SettingsEditor {
     if (!schema) return [];
     const [id = "", name = ""] = key.split(".");
     const given = this.parts.settings.given(key, schema, this.parts.loader.get(id)?.declared.settings?.[name]);
-    const record = new Map(Object.entries(this.parts.settings.shellSchema.shape)).get(id);
+    const record = this.parts.settings.shellFields.get(id);
     const description = schema.description ?? record?.description ?? "";
     return [
       { key, schema, description, value: given ?? schema.safeParse(undefined).data, changed: given !== undefined },

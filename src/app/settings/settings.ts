@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { UsageError } from "../../kit/errors.ts";
 import type { Json, JsonObject } from "../../plugins/api/messages.ts";
-import { interpret, whyRefused } from "../../plugins/setting-values.ts";
+import { interpret, whyRefused, whyRefusedInList } from "../../plugins/setting-values.ts";
 import type { SettingsStore } from "../store/settings-store.ts";
 import { type ShellSettings, shellSchema } from "./shell-schema.ts";
 
@@ -21,6 +21,7 @@ const ONCE = { jitless: true };
 /** The values of all settings: this run's overrides, over what is stored, over defaults. */
 export class Settings {
   readonly shellSchema = shellSchema();
+  readonly shellFields: ReadonlyMap<string, z.ZodType> = new Map(Object.entries(this.shellSchema.shape));
   shell: ShellSettings;
   stored: Map<string, Json>;
   overrides: readonly Override[];
@@ -38,7 +39,7 @@ export class Settings {
   /** The schema of a shell setting or of one entry, such as `providers.work`. */
   shellField(key: string): z.ZodType | undefined {
     const [name = "", ...entry] = key.split(".");
-    const field: z.ZodType | undefined = new Map(Object.entries(this.shellSchema.shape)).get(name);
+    const field = this.shellFields.get(name);
     const inner = field instanceof z.ZodDefault ? field.unwrap() : field;
     if (!(inner instanceof z.ZodRecord)) return entry.length === 0 ? field : undefined;
     return entry.length > 0 ? (inner.valueType as z.ZodType) : undefined;
@@ -50,8 +51,7 @@ export class Settings {
     for (const override of this.overrides.filter((entry) => entry.key === key)) {
       const { text, append, flag } = override;
       const next = text === undefined ? override.value : append ? text : interpret(text, schema);
-      // One use of a flag is checked as a list of one, whose index would mean nothing to the user.
-      const refusal = flag && (append ? whyRefused(schema, [next])?.replace(/^0: /, "") : whyRefused(schema, next));
+      const refusal = flag && (append ? whyRefusedInList(schema, next) : whyRefused(schema, next));
       if (refusal) throw new UsageError(`${flag} cannot be ${JSON.stringify(next)}: ${refusal}`);
       const before = value ?? schema.safeParse(undefined).data ?? [];
       value = append ? ([before, next].flat() as Json[]) : next;

@@ -40,7 +40,7 @@ export class Database {
 
   /** Takes the write lock at once: waiting for it later can fail without a retry. `work` runs again after a mending. */
   transaction<Result>(work: () => Result): Result {
-    return this.write(({ sqlite }) => sqlite.transaction(work).immediate());
+    return this.write((connection) => connection.transaction(work));
   }
 
   /** Reads every page, and mends the file if one is damaged. */

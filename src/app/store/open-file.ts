@@ -26,6 +26,7 @@ export function isDamage(error: unknown): boolean {
 export class OpenFile {
   readonly sqlite: Sqlite.Database;
   private readonly statements = new Map<string, Sqlite.Statement>();
+  private runner: Sqlite.Transaction<(work: () => unknown) => unknown> | undefined;
 
   constructor(path: string, format: Format, { readonly = false, waitMs = 0 } = {}) {
     this.sqlite = connect(path, { readonly, timeout: waitMs });
@@ -35,6 +36,11 @@ export class OpenFile {
       this.sqlite.close();
       throw error;
     }
+  }
+
+  transaction<Result>(work: () => Result): Result {
+    this.runner ??= this.sqlite.transaction((given: () => unknown) => given());
+    return this.runner.immediate(work) as Result;
   }
 
   prepared(sql: string): Sqlite.Statement {

@@ -1,4 +1,4 @@
-import { firstWord, type PluginHost, UsageError, z } from "clai";
+import { firstWord, type PluginHost, z } from "clai";
 import type { Checkpoints } from "./checkpoints.ts";
 import { Notices } from "./notices.ts";
 import { drawTable, TABLE } from "./table.ts";
@@ -67,19 +67,15 @@ export function activate(host: PluginHost): void {
     name: "undo",
     group: "Everyday",
     description: "Take back the last turn's file changes",
-    async run(args) {
-      refuseWords(args, "/undo takes back all of the last turn. /rewind goes further back");
-      return (await commands()).undo();
-    },
+    noArguments: "/undo takes back all of the last turn. /rewind goes further back.",
+    run: async () => (await commands()).undo(),
   });
   host.commands.register({
     name: "redo",
     group: "Sessions",
     description: "Reverse the last /undo or /rewind",
-    async run(args) {
-      refuseWords(args, "/redo reverses all of the last /undo or /rewind");
-      return (await commands()).redo();
-    },
+    noArguments: "/redo reverses all of the last /undo or /rewind.",
+    run: async () => (await commands()).redo(),
   });
   host.commands.register({
     name: "rewind",
@@ -100,9 +96,4 @@ export function activate(host: PluginHost): void {
       return (await import("./diff.ts")).showDiff(host, await caughtUp(), args.trim());
     },
   });
-}
-
-/** Someone who writes `/undo a.ts` or `/undo 2` does not mean what a bare `/undo` would do to their files. */
-function refuseWords(args: string, meaning: string): void {
-  if (args.trim()) throw new UsageError(`Nothing was changed: write the command alone. ${meaning}.`);
 }

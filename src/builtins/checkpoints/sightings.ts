@@ -72,6 +72,7 @@ function expand(path: string): string[] {
 
 /** Goes breadth first, so that what the budget leaves out is what lies deepest. */
 async function sight(host: PluginHost, paths: readonly string[], budget: number): Promise<Sighting[]> {
+  if (paths.length === 0) return [];
   const own = ownFolders(host);
   const queue = paths.slice(0, budget);
   const sightings: Sighting[] = [];

@@ -43,6 +43,7 @@ export class Command implements Job {
     private readonly host: PluginHost,
     readonly command: string,
     call: ToolCall,
+    searchPath: string | undefined,
   ) {
     this.limit = call.outputLimit;
     // Bash would drop the character from its input, and so run another command than the gate saw.
@@ -52,7 +53,7 @@ export class Command implements Job {
     const merge = /\/dev\/(std|fd)/.test(command) ? "exec > >(cat) 2>&1" : "exec 2>&1";
     const stdin = Buffer.byteLength(command) > MAX_ARGUMENT_BYTES ? command : undefined;
     const script = `${merge}; ${stdin ? FROM_INPUT : command}`;
-    const env = { ...UNATTENDED, PATH: pathWithRipgrep(host) };
+    const env = { ...UNATTENDED, PATH: searchPath };
     // The folder that the gate passed, so that a link swapped since then leads nowhere new.
     const cwd = call.effects.find((effect) => effect.kind === "exec")?.cwd;
     // Without --norc, a bash whose stdin looks remote would read ~/.bashrc.
@@ -119,7 +120,7 @@ export class Command implements Job {
 }
 
 /** The bundled ripgrep comes last, so that the user's own is found first. */
-function pathWithRipgrep({ env }: PluginHost): string | undefined {
+export function pathWithRipgrep({ env }: PluginHost): string | undefined {
   const ripgrep = ripgrepPath();
   return env.PATH && isAbsolute(ripgrep) ? env.PATH + delimiter + dirname(ripgrep) : env.PATH;
 }

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { type PluginHost, type Roots, type Tool, type ToolReturn, tool, z } from "clai";
-import { Command } from "./command.ts";
+import { Command, pathWithRipgrep } from "./command.ts";
 import { Foreground, type Parting } from "./foreground.ts";
 import type { Jobs } from "./jobs.ts";
 import { outcomeOf, testSummary } from "./outcome.ts";
@@ -15,6 +15,7 @@ const LONGEST_S = 86_400;
 export function shellTools(host: PluginHost, jobs: Jobs, defaultTimeout: number): Tool[] {
   const foreground = new Foreground(host);
   const isConfining = offerUnconfined(host);
+  let searchPath: string | undefined;
   return [
     tool({
       name: "shell",
@@ -52,7 +53,8 @@ export function shellTools(host: PluginHost, jobs: Jobs, defaultTimeout: number)
       ],
       async execute({ command: text, timeout_s: given, background }, call) {
         const timeout_s = given ?? defaultTimeout;
-        const command = new Command(host, text, call);
+        searchPath ??= pathWithRipgrep(host);
+        const command = new Command(host, text, call, searchPath);
         if (background) {
           await command.child.allowed;
           return jobs.board.started(jobs.add(command), call, { timeout_s: given });

@@ -15,6 +15,7 @@ import {
   tool,
   z,
 } from "clai";
+import { jsonOrText } from "clai/unstable";
 import { repairSchema } from "./schema.ts";
 
 const MAX_NAME = 64;
@@ -79,14 +80,6 @@ function repeats(structured: unknown, content: readonly ContentBlock[]): boolean
   const values = texts.map(jsonOrText);
   const said = [content, texts, values, ...texts, ...values];
   return content.length > 0 && forms.some((form) => said.some((one) => isDeepStrictEqual(form, one)));
-}
-
-function jsonOrText(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 export function toPart(block: ContentBlock): ContentPart {

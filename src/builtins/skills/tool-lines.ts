@@ -1,4 +1,5 @@
 import { firstWord, type Hooks, type JsonObject, messageOf, type PluginHost, type ToolSpec, textOf } from "clai";
+import { jsonOrText } from "clai/unstable";
 import { FENCED, words } from "./words.ts";
 
 /** A quotation, in which a name is only text, or else a word that starts with a slash. */
@@ -56,12 +57,4 @@ function inputFrom(args: string, spec: ToolSpec): JsonObject {
   const first = [...requiredOf(spec), ...Object.keys(fields)].find((key) => !(key in input));
   if (first && rest.length > 0) set(first, rest.join(" "));
   return input;
-}
-
-function jsonOrText(value: string): JsonObject[string] {
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
 }

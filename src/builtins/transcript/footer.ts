@@ -1,4 +1,13 @@
-import { type Block, oneLine, type PluginHost, plainText, type ToolCallState, textWidth, topics } from "clai";
+import {
+  type Block,
+  oneLine,
+  type PluginHost,
+  plainText,
+  type Theme,
+  type ToolCallState,
+  textWidth,
+  topics,
+} from "clai";
 import type { Folds } from "./folds.ts";
 
 const LABEL_LENGTH = 26;
@@ -8,6 +17,7 @@ export function showFooter(host: PluginHost, folds: Folds): void {
   let working = false;
   let asking = false;
   let keys: readonly string[] | undefined;
+  let drawn: { closed: Block | undefined; theme: Theme; width: number; rows: string[] } | undefined;
   host.on("before_run", ({ run }) => {
     if (run.kind === "turn") [working, keys] = [true, undefined];
   });
@@ -18,16 +28,19 @@ export function showFooter(host: PluginHost, folds: Folds): void {
     asking = waiting;
   });
   host.ui.widget(({ theme, width }) => {
-    const calls = working && !asking ? folds.numbered() : [];
-    if (calls.length === 0) return [];
+    if (!working || asking) return [];
+    // A streaming reply draws many frames, and closes no block in any of them.
+    const closed = host.ui.blocks.findLast(({ open }) => !open);
+    if (drawn && drawn.closed === closed && drawn.theme === theme && drawn.width === width) return drawn.rows;
     keys ??= host.inspect().keys.find(({ action }) => action === "unfold_call")?.keys ?? [];
     let row = "";
-    for (const [index, call] of calls.slice(0, keys.length).entries()) {
+    for (const [index, call] of folds.numbered().slice(0, keys.length).entries()) {
       const longer = `${row}  ${theme.info(keys[index] ?? "")} ${theme.muted(label(call))}`;
       if (row && textWidth(longer) > width) break;
       row = longer;
     }
-    return row ? [row] : [];
+    drawn = { closed, theme, width, rows: row ? [row] : [] };
+    return drawn.rows;
   });
 }
 

@@ -24,6 +24,8 @@ export interface Command {
   readonly description: string;
   /** Its arguments, for `/help`. */
   readonly usage?: string;
+  /** It takes no arguments. Words after its name are refused, with this advice, so that none is dropped unseen. */
+  readonly noArguments?: string;
   /** Its heading in `/help`: `Everyday`, `Sessions`, `Set-up`, or one of your own. By default it is `More`. */
   readonly group?: string;
   /** It is another name for that command, which is the one that `before_command` is told of. */

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import nativeImport from "#native-import";
 
 /** Modules that every plugin shares with the shell, so that there is one zod and one `ModelError`. */
 export type SharedModules = Readonly<Record<string, () => Promise<object>>>;
@@ -33,5 +32,6 @@ export async function importPackage(specifier: string, from: string, installDir:
     ? specifier
     : ((await resolvePackage(specifier, [from])) ?? (await resolveInInstall(specifier, installDir)));
   if (!url) throw new Error(`${from}: cannot find the package "${specifier}". Run npm install beside the plugin.`);
+  const { default: nativeImport } = await import("#native-import");
   return nativeImport(url);
 }
