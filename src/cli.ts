@@ -8,6 +8,7 @@ import { withoutYielding } from "./cli/flags.ts";
 import { type Invocation, parse } from "./cli/parse.ts";
 import { plainText } from "./kit/controls.ts";
 import { messageOf, UsageError, withHint } from "./kit/errors.ts";
+import { letKeysIn } from "./kit/slices.ts";
 
 /** Runs clai and returns its exit code. */
 export async function main(argv: readonly string[]): Promise<number> {
@@ -71,9 +72,7 @@ async function run(argv: readonly string[]): Promise<number> {
 
     const screen = new (await import("./app/terminal/screen.ts")).Screen(env);
     try {
-      // A key that is already waiting is drawn before the rest loads.
-      await new Promise(setImmediate);
-      const { runInteractive } = await import("./app/terminal/run.ts");
+      const { runInteractive } = await loadBetweenKeys();
       return await withRuntime(invocation, (runtime) => runInteractive(screen, runtime, setup, prompt));
     } finally {
       screen.release();
@@ -82,4 +81,16 @@ async function run(argv: readonly string[]): Promise<number> {
   if (!wrapper) return runShell(setup);
   const { runWrapper } = await import("./cli/wrapper.ts");
   return withRuntime(invocation, (runtime) => runWrapper(runtime, setup, wrapper, runShell));
+}
+
+/** Loading blocks, so the largest parts of the terminal's shell come one at a time, and keys are drawn between them. */
+async function loadBetweenKeys() {
+  await letKeysIn();
+  await import("./app/settings/shell-schema.ts");
+  await letKeysIn();
+  await import("./app/session/session.ts");
+  await letKeysIn();
+  const terminal = await import("./app/terminal/run.ts");
+  await letKeysIn();
+  return terminal;
 }

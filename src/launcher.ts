@@ -75,15 +75,21 @@ function launch(): void {
   const url = pathToFileURL(join(folder, "cli.js")).href;
   const nodeRequire = createRequire(__filename);
   const loaded = new Map<string, { script: Script; source: Buffer; module: { exports: object } }>();
-  let timer: NodeJS.Timeout | undefined;
+  let unsaved: string[] = [];
 
   // Late, so that the cache holds the functions that have been compiled on first call too.
-  const save = () => {
-    if (!timer) return;
-    timer = undefined;
-    for (const [name, { script, source }] of loaded)
-      cache.set(name, () => ({ source, compiled: script.createCachedData() }));
-    writeCache(cacheFile, cache);
+  const saveNext = () => {
+    const name = unsaved.pop() ?? "";
+    const bundle = loaded.get(name);
+    if (!bundle) return;
+    const entry = { source: bundle.source, compiled: bundle.script.createCachedData() };
+    cache.set(name, () => entry);
+    if (unsaved.length === 0) writeCache(cacheFile, cache);
+  };
+  // One bundle at a time, since keys wait meanwhile.
+  const saveSlowly = () => {
+    saveNext();
+    if (unsaved.length > 0) setTimeout(saveSlowly).unref();
   };
   const load = (name: string): unknown => {
     if (!name.startsWith("./")) return nodeRequire(name);
@@ -93,14 +99,19 @@ function launch(): void {
     const cached = cache.get(name)?.();
     const source = cached?.source ?? fs.readFileSync(filename);
     const script = new Script(source.toString("latin1"), { filename, cachedData: cached?.compiled });
-    if (script.cachedDataRejected !== false) timer ??= setTimeout(save, SAVE_AFTER_MS).unref();
     const module = { exports: {} };
     loaded.set(name, { script, source, module });
+    if (script.cachedDataRejected !== false) {
+      if (unsaved.length === 0) setTimeout(saveSlowly, SAVE_AFTER_MS).unref();
+      unsaved = [...loaded.keys()];
+    } else if (unsaved.length > 0) unsaved.push(name);
     (script.runInThisContext() as Wrapper)(module, load, url);
     return module.exports;
   };
 
-  process.on("exit", save);
+  process.on("exit", () => {
+    while (unsaved.length > 0) saveNext();
+  });
   void (load("./cli.js") as typeof import("./cli.ts")).main(process.argv.slice(2)).then((code) => process.exit(code));
 }
 

@@ -22,6 +22,7 @@ export { modelFor } from "./model-names.ts";
 export { type AgentFile, type AgentLibrary, agentLibraries } from "./named-agents.ts";
 export { changedInWorktree, obeysItsFolder, type Program, scriptsNamedBy } from "./named-scripts.ts";
 export { OutputEnds } from "./output-ends.ts";
+export { eachPaced, type Pace, paced, pacer } from "./pace.ts";
 export {
   formatPatch,
   type Hunk,

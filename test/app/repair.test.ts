@@ -42,7 +42,7 @@ test.each(Object.keys(PROTOCOLS))("any history passes the strict %s server after
   const model = await PROTOCOLS[protocol].connect({ baseURL: server.url, apiKey: "none", headers: {}, fetch }, "gpt-5");
   for (let round = 0; round < 100; round++) {
     const history = anyHistory(rng);
-    const messages = repair(history, { model: { id: "me", inputs: ["image"] }, protocol });
+    const messages = await repair(history, { model: { id: "me", inputs: ["image"] }, protocol });
     const sending = model.doStream({
       prompt: toPrompt("system", messages, protocol),
       ...callOptions(protocol, { name: "gpt-5", adjustments: new Set() }),
@@ -55,7 +55,7 @@ test.each(Object.keys(PROTOCOLS))("any history passes the strict %s server after
   expect(server.requests).toHaveLength(100);
 });
 
-test("a repairer that has seen other forms of a history gives what a new one does", () => {
+test("a repairer that has seen other forms of a history gives what a new one does", async () => {
   const rng = random(8);
   for (let round = 0; round < 300; round++) {
     const whole = anyHistory(rng);
@@ -67,17 +67,17 @@ test("a repairer that has seen other forms of a history gives what a new one doe
         protocol: step < 4 ? "openai" : "anthropic",
         fileBudget: 8,
       };
-      expect(repairer.repair(history, target)).toEqual(repair(history, target));
+      expect(await repairer.repair(history, target)).toEqual(await repair(history, target));
     }
   }
 });
 
-test("a sound history is left as it is", () => {
+test("a sound history is left as it is", async () => {
   const text = (value) => [{ type: "text", text: value }];
   const history = [
     { role: "user", kind: "prompt", content: text("go") },
     { role: "assistant", model: "me", content: [{ type: "tool-call", callId: "a", name: "t", input: { n: 1 } }] },
     { role: "tool", callId: "a", name: "t", isError: false, content: text("done") },
   ];
-  expect(repair(history, { model: { id: "me", inputs: [] }, protocol: "anthropic" })).toEqual(history);
+  expect(await repair(history, { model: { id: "me", inputs: [] }, protocol: "anthropic" })).toEqual(history);
 });

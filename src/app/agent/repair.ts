@@ -1,4 +1,5 @@
 import { inputKindOf, PICTURE_LIMITS } from "../../kit/media.ts";
+import { inSlices } from "../../kit/slices.ts";
 import type {
   AssistantMessage,
   AssistantPart,
@@ -47,7 +48,7 @@ interface Repaired {
 export class Repairer {
   private last = { target: "", repaired: new Map<Message, Repaired>() };
 
-  repair(history: readonly Message[], target: RepairTarget): Message[] {
+  async repair(history: readonly Message[], target: RepairTarget): Promise<Message[]> {
     const messages = withoutRefused(history, target.model.id);
     const key = JSON.stringify(target);
     const known = this.last.target === key ? this.last.repaired : undefined;
@@ -55,8 +56,8 @@ export class Repairer {
     const sent: Message[] = [];
     const ids = new Set<string>();
     const content = contentRepairer(messages, target);
-    for (const [index, message] of messages.entries()) {
-      if (message.role === "tool") continue;
+    await inSlices(messages.entries(), ([index, message]) => {
+      if (message.role === "tool") return;
       const results = message.role === "assistant" ? resultsAfter(messages, index) : [];
       const earlier = known?.get(message);
       const isCurrent = earlier && isSame(earlier.results, results) && !earlier.callIds.some((id) => ids.has(id));
@@ -64,7 +65,7 @@ export class Repairer {
       for (const id of one.callIds) ids.add(id);
       if (isCurrent || standsAlone(message, one)) repaired.set(message, one);
       for (const each of one.messages) sent.push(each);
-    }
+    });
     this.last = { target: key, repaired };
     if (sent[0]?.role !== "user") sent.unshift(userMessage("(The start of the conversation is left out.)", "note"));
     if (sent.at(-1)?.role === "assistant") sent.push(userMessage("Continue.", "note"));

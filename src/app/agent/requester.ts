@@ -1,6 +1,7 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { unlessAborted } from "../../kit/abort.ts";
 import { formatCount, formatDuration } from "../../kit/format.ts";
+import { letKeysIn } from "../../kit/slices.ts";
 import { estimateTokens } from "../../kit/tokens.ts";
 import type { AssistantMessage, Message } from "../../plugins/api/messages.ts";
 import { ModelError, type ModelInfo, type UsageRecord } from "../../plugins/api/models.ts";
@@ -90,7 +91,7 @@ export class Requester {
     const fields = { ...prepared, run, protocol, middleware, messages: [...history.messages] };
     const thread = { conversation: history.identity, model: prepared.model.id };
     const trace = run.kind === "turn" && origins ? new RequestTrace(thread, origins, fields) : undefined;
-    await letKeysIn(fields.messages);
+    await pauseIfMany(fields.messages);
     const firing = dispatcher.fire("before_model_request", fields, { afterEach: (owner) => trace?.handled(owner) });
     const { event, refusal } = await unlessAborted(firing, run.signal);
     if (refusal) throw new Stop(refusal);
@@ -107,8 +108,9 @@ export class Requester {
     const refused = this.mender.refusedIn(history);
     const repairer = this.repairers.get(history.identity ?? history) ?? new Repairer();
     this.repairers.set(history.identity ?? history, repairer);
-    await letKeysIn(event.messages);
-    const messages = repairer.repair(event.messages, { model, protocol, refused, takesNoReasoning, fileBudget });
+    await pauseIfMany(event.messages);
+    const target = { model, protocol, refused, takesNoReasoning, fileBudget };
+    const messages = await repairer.repair(event.messages, target);
     const tools = this.mender.usableTools(model, event.tools);
     return { ...prepared, model, system: event.system, tools, messages, middleware: event.middleware };
   }
@@ -188,14 +190,14 @@ export class Requester {
     const connecting = models.connect(request.model, lessons.adjustments, request);
     const model = await unlessAborted(connecting, run.signal);
     const { protocol, local = false } = models.providerOf(request.model);
-    await letKeysIn(request.messages);
+    await pauseIfMany(request.messages);
     const tools = request.tools.map((spec) => toTool(spec, protocol));
     const call = {
       ...models.options(request.model, lessons.adjustments, request),
       prompt: toPrompt(request.system, request.messages, protocol),
       tools: tools.length > 0 ? tools : undefined,
     };
-    await letKeysIn(request.messages);
+    await pauseIfMany(request.messages);
     await attempt(model, call, reply, {
       signal: run.signal,
       limits: settings.shell,
@@ -270,8 +272,6 @@ export class Requester {
   }
 }
 
-/** The first turn of the event loop may come before input is next read, and the second before its echo is drawn. */
-async function letKeysIn(messages: readonly Message[]): Promise<void> {
-  if (messages.length < MANY_MESSAGES) return;
-  for (let turn = 0; turn < 3; turn++) await nextTurn();
+async function pauseIfMany(messages: readonly Message[]): Promise<void> {
+  if (messages.length >= MANY_MESSAGES) await letKeysIn();
 }

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { constants } from "node:os";
 import { afterGrace, unlessAborted } from "../../kit/abort.ts";
+import { letKeysIn } from "../../kit/slices.ts";
 
 /** Once the process must end: how long its work and its plugins get to wind down, and then its output to be read. */
 const CLOSING_MS = 4000;
@@ -47,9 +48,8 @@ export class Ending {
 
   /** The code of a signal that has come, even while other code kept it from being heard. */
   async signalCode(): Promise<number | undefined> {
-    // Two turns of the event loop, so that one whole look for events lies between.
-    await new Promise(setImmediate);
-    await new Promise(setImmediate);
+    // Signals are heard where keys are.
+    await letKeysIn();
     return this.code === 1 ? undefined : this.code;
   }
 

@@ -78,8 +78,9 @@ export class TerminalFrontend implements Frontend {
     this.transcript.close(this.transcript.open({ kind, topic, data: null, source }));
   }
 
-  draw(block: Block, { width, expanded }: { width: number; expanded: boolean }): string[] {
-    return withoutGraphics(this.drawer.draw(block, this.theme, width, expanded));
+  draw(block: Block, { width, expanded, plain }: Parameters<Frontend["draw"]>[1]): string[] {
+    const theme = plain ? this.transcript.uncoloured : this.theme;
+    return withoutGraphics(this.drawer.draw(block, theme, width, expanded));
   }
 
   reprint(block: Block, { expanded }: { expanded: boolean }): void {

@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import { onAbort, withDeadline } from "../../kit/abort.ts";
 import { messageOf } from "../../kit/errors.ts";
 import { shellQuote } from "../../kit/shell-words.ts";
+import { letKeysIn } from "../../kit/slices.ts";
 import { Ending } from "../process/ending.ts";
 import { captureOutput, watchStrays } from "../process/strays.ts";
 import type { Setup } from "../runtime/options.ts";
@@ -22,6 +23,7 @@ export async function runInteractive(
 ): Promise<number> {
   const { terminal, editor } = screen;
   const session = new Session(runtime, setup);
+  await letKeysIn();
   const { router, loader, log } = session.parts;
   const ending = new Ending();
   let quit: (code: number) => void = () => {};
@@ -56,6 +58,7 @@ export async function runInteractive(
     await shell.colorsKnown;
     const closed = withDeadline(session.close(), CLOSE_LIMIT_MS, "Closing took too long.");
     await ending.closing(closed).catch((error) => log.write("clai", error));
+    await shell.backlog.drawn.catch((error) => log.write("clai", error));
     const resume = ["clai", ...(setup.flagsToResume ?? []).map(shellQuote), "--resume"].join(" ");
     if (session.storedId) ui.print(ui.theme.muted(`Resume with: ${resume} ${session.storedId}`));
     screen.release();
@@ -73,7 +76,8 @@ export async function runInteractive(
 async function welcome(parts: SessionParts, shell: Shell): Promise<void> {
   const { host, models, reloads, dispatcher } = parts;
   shell.greet();
-  if (host.session.messages.length > 0) await shell.replay({ inSlices: true });
+  if (host.session.messages.length > 0) shell.replay();
+  await shell.backlog.drawn;
   reloads.startWatching();
   if (models.unusable) return shell.ui.print(models.unusable, "error");
   if (models.current) return;

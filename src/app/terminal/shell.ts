@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { plural } from "../../kit/format.ts";
 import type { SessionEvent } from "../../plugins/api/events.ts";
 import { topics } from "../../plugins/api/topics.ts";
@@ -8,6 +8,7 @@ import { createTheme, type Palette, THEME_NAMES, type ThemeName } from "../../th
 import { firstFacts, header } from "../commands/status.ts";
 import { isPrompt } from "../session/replay.ts";
 import type { Session } from "../session/session.ts";
+import { Backlog } from "./backlog.ts";
 import { CompletionList, commandCompleter } from "./completion.ts";
 import { draftHighlighter } from "./draft-highlighter.ts";
 import { CONTINUED } from "./draw-block.ts";
@@ -23,7 +24,6 @@ import { StatusRow } from "./status-row.ts";
 
 const LONG_TURN_MS = 20_000;
 const REPLAYED_TURNS = 10;
-const SLICE_MS = 8;
 /** How long an exit waits for the terminal to tell its background. Over a slow link that comes later, and still counts. */
 const BACKGROUND_WAIT_MS = 300;
 
@@ -35,9 +35,9 @@ export class Shell {
   readonly earlyLines: readonly string[];
   /** Settles once the terminal has told its background, or has had its time to. */
   readonly colorsKnown: Promise<void>;
+  readonly backlog = new Backlog();
   private readonly follower: Follower;
   private readonly status: StatusRow;
-  private backlog: SessionEvent[] | undefined;
   private background: number | undefined;
 
   constructor(
@@ -87,38 +87,27 @@ export class Shell {
     if (!this.paletteFor(theme)) parts.dispatcher.problem("warning", `No plugin that is on has the theme ${theme}.`);
   }
 
-  /** Draws the last turns of a resumed conversation. At a start that is slow, so keys are heard between slices of it. */
-  async replay({ inSlices }: { inSlices: boolean }): Promise<void> {
+  /** Draws the last turns of a resumed conversation. */
+  replay(): void {
     const { id, name = id, messages } = this.session.host.session;
     const turns = messages.filter(isPrompt).length;
     const earlier = turns > REPLAYED_TURNS ? `, the last ${REPLAYED_TURNS} below` : "";
-    this.ui.print(`Resumed session ${name}: ${plural(turns, "turn")}${earlier}.`);
-    const backlog = [...this.session.replay({ turns: REPLAYED_TURNS })];
-    this.backlog = backlog;
-    let pauseAt = performance.now() + SLICE_MS;
-    // The list grows by what happens during a pause, so that it is drawn below the conversation.
-    for (const event of backlog) {
-      if (this.isShown(event)) this.follower.draw(event);
-      if (!inSlices || performance.now() < pauseAt) continue;
-      await nextTurn();
-      pauseAt = performance.now() + SLICE_MS;
-    }
-    this.backlog = undefined;
+    this.backlog.add(() => this.ui.print(`Resumed session ${name}: ${plural(turns, "turn")}${earlier}.`));
+    const events = this.session.replay({ turns: REPLAYED_TURNS }).flatMap(lineByLine);
+    this.backlog.addMany(events.map((event) => () => this.draw(event)));
   }
 
-  private isShown({ type }: SessionEvent): boolean {
-    return type !== "reasoning" || this.session.parts.settings.shell.show_reasoning;
+  private draw(event: SessionEvent): void {
+    if (event.type !== "reasoning" || this.session.parts.settings.shell.show_reasoning) this.follower.draw(event);
   }
 
   private follow(event: SessionEvent): void {
-    if (this.backlog) this.backlog.push(event);
-    else if (this.isShown(event)) this.follower.draw(event);
+    this.backlog.add(() => this.draw(event));
     this.status.follow(event);
     if (event.type === "quit") this.quit(0);
     if (event.type === "setting") this.applySettings();
     // At start-up the replay waits until the plugins have begun their session.
-    if (event.type === "conversation" && event.reason === "resume" && this.session.status.started)
-      void this.replay({ inSlices: false });
+    if (event.type === "conversation" && event.reason === "resume" && this.session.status.started) this.replay();
     if (event.type !== "turn_end") return;
     this.screen.paint();
     if (event.durationMs >= LONG_TURN_MS && event.outcome !== "cancelled") this.ui.bell(event.reason ?? event.reply);
@@ -164,4 +153,10 @@ export class Shell {
     for (const { owner, value } of registry.all("mouse"))
       dispatcher.guard(owner, "the mouse", () => value(mouse, block));
   }
+}
+
+/** A stored reply is one event, which could take long to draw. */
+function lineByLine(event: SessionEvent): SessionEvent[] {
+  if (event.type !== "text" && event.type !== "reasoning") return [event];
+  return event.text.split(/(?<=\n)/).map((text) => ({ ...event, text }));
 }

@@ -24,7 +24,7 @@ export class Transcript {
   turn = 0;
   private readonly openBlocks = new Map<Entry, { key: string; rows: string[] } | undefined>();
   private streaming: { entry: Entry; markdown: MarkdownStream; decorate(row: string): string } | undefined;
-  private readonly uncoloured = createTheme("auto", 0);
+  readonly uncoloured = createTheme("auto", 0);
   private lastPrinted: Pick<Block, "id" | "kind"> | undefined;
   /** The block on each of the latest rows of the screen. */
   private rowOwners: (number | undefined)[] = [];

@@ -2,13 +2,13 @@ import { existsSync, mkdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fingerprint, formatBytes, type PluginHost, writeFileSafely } from "clai";
+import { eachPaced, paced } from "clai/unstable";
 import { isDiskFull, removeFile } from "./disk.ts";
 import { excludesFor } from "./excludes.ts";
 import { firstCopy } from "./first-copy.ts";
 import { Git, GitError, nulSeparated } from "./git.ts";
 import { list } from "./listing.ts";
 import { withLock } from "./lock.ts";
-import { eachPaced, paced } from "./pace.ts";
 import { isReadable, type Store } from "./store.ts";
 import { UnusualModes } from "./unusual-modes.ts";
 

@@ -1,10 +1,10 @@
 import { type Hooks, type PluginHost, plainText, topics, unlessAborted } from "clai";
+import { paced } from "clai/unstable";
 import { count } from "./count.ts";
 import { Folders } from "./folders.ts";
 import { Journal } from "./journal.ts";
 import { displayName } from "./names.ts";
 import type { Notices } from "./notices.ts";
-import { paced } from "./pace.ts";
 import { prune } from "./prune.ts";
 import { Recorder } from "./recorder.ts";
 import { recover } from "./recover.ts";

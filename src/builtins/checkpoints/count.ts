@@ -1,6 +1,6 @@
 import { decodeText } from "clai";
+import { paced } from "clai/unstable";
 import { diffArrays } from "diff/lib/diff/array.js";
-import { paced } from "./pace.ts";
 import { type CountedChange, type Lines, piecesOf, type Store } from "./store.ts";
 import { type Change, type FileVersion, renamesIn, type Version } from "./version.ts";
 

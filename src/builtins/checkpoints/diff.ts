@@ -1,8 +1,8 @@
 import { isInside, type PluginHost, plural, topics, unifiedDiff } from "clai";
+import { paced } from "clai/unstable";
 import type { Checkpoints } from "./checkpoints.ts";
 import { textsOf } from "./count.ts";
 import { displayName } from "./names.ts";
-import { paced } from "./pace.ts";
 import { renamesIn } from "./version.ts";
 
 const MAX_DIFF_LINES = 3000;

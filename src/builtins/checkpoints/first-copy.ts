@@ -3,11 +3,11 @@
 // differ from the files, and the very command that the copy guards may delete them.
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { eachPaced } from "clai/unstable";
 import { isDiskFull, removeFile } from "./disk.ts";
 import { type IndexEntry, indexOf } from "./git-index.ts";
 import type { Listed } from "./listing.ts";
 import { onDisk } from "./names.ts";
-import { eachPaced } from "./pace.ts";
 import { MAX_OBJECT_BYTES, Packs } from "./packs.ts";
 import { addTrees } from "./trees.ts";
 

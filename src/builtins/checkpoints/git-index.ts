@@ -1,7 +1,7 @@
 // The layout is that of gitformat-index(5), version 4.
 import { hash } from "node:crypto";
+import { eachPaced } from "clai/unstable";
 import type { Listed } from "./listing.ts";
-import { eachPaced } from "./pace.ts";
 import type { ObjectId } from "./packs.ts";
 
 export interface IndexEntry {

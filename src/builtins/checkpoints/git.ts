@@ -1,7 +1,7 @@
 import { devNull } from "node:os";
 import { type Child, type Finding, oneLine, type PluginHost } from "clai";
+import { paced, pacer } from "clai/unstable";
 import { decodeName, onDisk } from "./names.ts";
-import { paced, pacer } from "./pace.ts";
 
 interface RunOptions {
   readonly stdin?: string | Buffer;

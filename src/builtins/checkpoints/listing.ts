@@ -1,8 +1,8 @@
 import { type BigIntStats, lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { eachPaced } from "clai/unstable";
 import { ifInReach, realOf } from "./disk.ts";
 import { onDisk } from "./names.ts";
-import { eachPaced } from "./pace.ts";
 
 /** A file or a link, with all that git's index notes of it. */
 export interface Listed {

@@ -1,8 +1,8 @@
 import { basename, dirname } from "node:path";
 import { ancestors } from "clai";
+import { paced } from "clai/unstable";
 import { statOf } from "./disk.ts";
 import type { OpenTurn } from "./open-turn.ts";
-import { paced } from "./pace.ts";
 import { renamedFolders } from "./renamed-folders.ts";
 import type { Sighting } from "./sightings.ts";
 import { holderOf } from "./snapshot.ts";

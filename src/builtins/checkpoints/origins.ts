@@ -1,10 +1,10 @@
 import { basename, parse } from "node:path";
 import type { PluginHost } from "clai";
+import { paced } from "clai/unstable";
 import { predates, statOf } from "./disk.ts";
 import type { Traced } from "./moves.ts";
 import { printedName } from "./names.ts";
 import type { OpenTurn } from "./open-turn.ts";
-import { paced } from "./pace.ts";
 import type { Store } from "./store.ts";
 import { type Change, type Stamp, same, sameContent, sameStamp, type Version } from "./version.ts";
 

@@ -1,5 +1,5 @@
+import { paced } from "clai/unstable";
 import { Kept } from "./kept.ts";
-import { paced } from "./pace.ts";
 import { look, type Store, type TurnRecord } from "./store.ts";
 import { type Change, combine, type FileVersion, same, sameContent, type Version } from "./version.ts";
 

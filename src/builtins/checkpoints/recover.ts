@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import { ancestors, type PluginHost } from "clai";
+import { paced } from "clai/unstable";
 import { nearestAbove, statOf } from "./disk.ts";
 import type { Journal } from "./journal.ts";
 import { OpenTurn } from "./open-turn.ts";
-import { paced } from "./pace.ts";
 import type { Store } from "./store.ts";
 import { changesOf, type Recording } from "./turn-changes.ts";
 import { type Change, same } from "./version.ts";

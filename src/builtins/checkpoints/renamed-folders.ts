@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
+import { paced } from "clai/unstable";
 import { statOf } from "./disk.ts";
-import { paced } from "./pace.ts";
 import type { Change } from "./version.ts";
 
 /** The folders that were moved whole, as the moves of their files show. It gives each one's old name by its new. */

@@ -1,10 +1,10 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { ancestors, messageOf, type PluginHost } from "clai";
+import { paced } from "clai/unstable";
 import { namesIn, nearestAbove, predates, statOf } from "./disk.ts";
 import { type Kept, tryRename } from "./kept.ts";
 import { onDisk } from "./names.ts";
-import { paced } from "./pace.ts";
 import { CHANGED_SINCE, type Left, type Plan, type Step } from "./plan.ts";
 import { put } from "./put.ts";
 import { renamedFolders } from "./renamed-folders.ts";

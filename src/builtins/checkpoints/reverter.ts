@@ -1,8 +1,8 @@
 import { messageOf, type PluginHost, plural } from "clai";
+import { paced } from "clai/unstable";
 import type { Checkpoints } from "./checkpoints.ts";
 import { Kept } from "./kept.ts";
 import { listed, printedName } from "./names.ts";
-import { paced } from "./pace.ts";
 import { asChanges, CHANGED_SINCE, type Left, type Plan, planReversal, type Step, without } from "./plan.ts";
 import { Restoration } from "./restore.ts";
 import type { CountedChange, TurnRecord } from "./store.ts";

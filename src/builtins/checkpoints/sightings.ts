@@ -2,9 +2,9 @@
 // or destroyed one, clai notes their stamps beforehand. It never reads them.
 import { basename, dirname, join, resolve } from "node:path";
 import { isInside, type PluginHost } from "clai";
+import { paced } from "clai/unstable";
 import { namesIn, realOf, statOf } from "./disk.ts";
 import { ownFolders, TOOL_MADE } from "./excludes.ts";
-import { paced } from "./pace.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { type Stamp, stampOf } from "./version.ts";
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { isInside, type PluginHost } from "clai";
+import { paced } from "clai/unstable";
 import { Baseline, type Entry, type Status } from "./baseline.ts";
 import { statOf } from "./disk.ts";
 import { GitError } from "./git.ts";
-import { paced } from "./pace.ts";
 import type { Store } from "./store.ts";
 import { isAmong, trackedAmong } from "./tracked.ts";
 import { type Change, same, type Version } from "./version.ts";

@@ -2,9 +2,9 @@ import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { fingerprint } from "clai";
+import { paced } from "clai/unstable";
 import { readIfPossible, removeFile, statOf } from "./disk.ts";
 import { onDisk } from "./names.ts";
-import { paced } from "./pace.ts";
 import { type Change, type FileVersion, stampOf, unkept, type Version } from "./version.ts";
 
 export interface Lines {

@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import { ancestors, type PluginHost } from "clai";
+import { paced } from "clai/unstable";
 import { statOf } from "./disk.ts";
 import { Git } from "./git.ts";
-import { paced } from "./pace.ts";
 
 /** Up to this many paths are named to git, which spares it listing the whole index. */
 const MAX_PATHSPECS = 100;

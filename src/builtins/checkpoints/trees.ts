@@ -1,5 +1,5 @@
+import { pacer } from "clai/unstable";
 import { gitModeOf, type IndexEntry } from "./git-index.ts";
-import { pacer } from "./pace.ts";
 import { MAX_OBJECT_BYTES, type ObjectId, type Packs } from "./packs.ts";
 
 interface Tree {

@@ -1,10 +1,10 @@
 import { messageOf, type PluginHost } from "clai";
+import { paced } from "clai/unstable";
 import { isDiskFull } from "./disk.ts";
 import { traceMoves } from "./moves.ts";
 import { listed, printedName } from "./names.ts";
 import type { OpenTurn } from "./open-turn.ts";
 import { doubtOrigins } from "./origins.ts";
-import { paced } from "./pace.ts";
 import { compare, covered, type Snapshot } from "./snapshot.ts";
 import type { Store } from "./store.ts";
 import { type Change, same } from "./version.ts";

@@ -1,5 +1,5 @@
 import type { Stats } from "node:fs";
-import { paced } from "./pace.ts";
+import { paced } from "clai/unstable";
 
 /** What tells a file from others without reading it. It stays the same through a rename. */
 export interface Stamp {

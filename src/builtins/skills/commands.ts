@@ -1,9 +1,9 @@
 import { didYouMean, type Interrupts, type PluginHost, type Prompt, type Undo, UsageError } from "clai";
+import type { Pace } from "clai/unstable";
 import { tellShortfalls } from "clai/unstable";
 import { whyWithheld } from "./access.ts";
 import { Catalog } from "./catalog.ts";
 import type { Entry } from "./entry.ts";
-import type { Pace } from "./pace.ts";
 import type { FolderTrust } from "./trust.ts";
 
 interface Surroundings {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { codeOf, fingerprint } from "clai";
-import type { Pace } from "./pace.ts";
+import type { Pace } from "clai/unstable";
 
 /** What tools leave behind when a skill's scripts are installed or run. */
 const LEFT_BY_TOOLS = new Set([".git", "node_modules", ".venv", "__pycache__", ".DS_Store"]);

@@ -1,12 +1,11 @@
 import { type Finding, type PluginHost, plural, topics, type Undo } from "clai";
-import { type AgentFile, findingOf } from "clai/unstable";
+import { type AgentFile, findingOf, pacer } from "clai/unstable";
 import { whyWithheld } from "./access.ts";
 import { Catalog } from "./catalog.ts";
 import { Commands } from "./commands.ts";
 import type { Entry } from "./entry.ts";
 import type { Folder } from "./folders.ts";
 import { grantsOf } from "./grants.ts";
-import { createPace } from "./pace.ts";
 import { fillVariables, variablesOf } from "./placeholders.ts";
 import { pointToSkillTool } from "./reach.ts";
 import { type FolderRead, readFolder } from "./read-folder.ts";
@@ -36,7 +35,7 @@ export class Library {
 
   /** Reads the folders that it has not read yet, and drops those that are no longer provided. */
   async read(): Promise<void> {
-    const pace = createPace();
+    const pace = pacer();
     const sources = [
       ...this.folders.map((folder) => ({ key: folder, folder })),
       ...this.host.provided(topics.promptFiles).map(({ data }) => ({ key: data, folder: providedFolder(data) })),
@@ -52,7 +51,7 @@ export class Library {
 
   /** Gives the model the skills, and the user a `/name` for each skill and command file. */
   async offer(): Promise<void> {
-    const pace = createPace();
+    const pace = pacer();
     const usable: Entry[] = [];
     for (const entry of this.entries()) {
       await pace();

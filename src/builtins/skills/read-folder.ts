@@ -1,7 +1,7 @@
 import { messageOf, type PluginHost, topics } from "clai";
+import type { Pace } from "clai/unstable";
 import { type Entry, parseEntry } from "./entry.ts";
 import type { Folder } from "./folders.ts";
-import type { Pace } from "./pace.ts";
 import { FolderTrust } from "./trust.ts";
 import { type Found, findFiles } from "./walk.ts";
 

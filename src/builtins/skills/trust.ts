@@ -1,9 +1,9 @@
 import { relative } from "node:path";
 import { formatCount, type Offer, type PluginHost, plural } from "clai";
+import { type Pace, pacer } from "clai/unstable";
 import { MAX_COVERED_FILES, readContents } from "./contents.ts";
 import type { Entry } from "./entry.ts";
 import type { Folder } from "./folders.ts";
-import { createPace, type Pace } from "./pace.ts";
 import type { Found } from "./walk.ts";
 
 /** What the user is asked to approve of one of the project's folders: its files, and apart from those, their tools. */
@@ -58,7 +58,7 @@ export class FolderTrust {
   async whyNoTools(): Promise<string | undefined> {
     if (!this.coversTools) return "you have not approved them. /trust shows them";
     const { kind, path } = this.folder;
-    if (kind !== "skills" || (await readContents(path, createPace())).print === this.offer.content) return undefined;
+    if (kind !== "skills" || (await readContents(path, pacer())).print === this.offer.content) return undefined;
     return `a file in ${this.host.roots.display(path)} has changed. /plugins reload ${this.host.id}, then /trust`;
   }
 }

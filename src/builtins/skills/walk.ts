@@ -1,8 +1,8 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { formatBytes, messageOf, readTextFile } from "clai";
+import type { Pace } from "clai/unstable";
 import type { Folder } from "./folders.ts";
-import type { Pace } from "./pace.ts";
 
 export interface Found {
   readonly name: string;

@@ -3,6 +3,8 @@ import type { Block, Ui } from "clai";
 const NUMBERED = 9;
 /** Whether a block hides anything hardly depends on the width, so one will do. */
 const PROBE_WIDTH = 100;
+/** No folded call shows this many characters, and drawing them all would keep keys waiting. */
+const SURELY_FOLDED = 20_000;
 
 /** Which blocks hide something, and which of those the user has unfolded. */
 export class Folds {
@@ -23,8 +25,9 @@ export class Folds {
   /** Only its renderer knows what a block hides, so it is drawn both ways, once. */
   canFold(block: Block): boolean {
     if (block.open || block.kind === "reply" || block.kind === "step") return false;
-    const drawn = (expanded: boolean) => this.ui.draw(block, { width: PROBE_WIDTH, expanded }).join("\n");
-    const foldable = this.foldable.get(block) ?? drawn(true) !== drawn(false);
+    const isLarge = () => block.kind === "tool" && JSON.stringify(block.data ?? "").length > SURELY_FOLDED;
+    const drawn = (expanded: boolean) => this.ui.draw(block, { width: PROBE_WIDTH, expanded, plain: true }).join("\n");
+    const foldable = this.foldable.get(block) ?? (isLarge() || drawn(true) !== drawn(false));
     this.foldable.set(block, foldable);
     return foldable;
   }

@@ -102,8 +102,8 @@ export interface Surface extends Dialogs {
   /** Prints data through its topic's renderer. */
   show<Data>(topic: Topic<Data>, data: Data, options?: BlockOptions): void;
   open<Data>(topic: Topic<Data>, data: Data, options?: BlockOptions): OpenBlock<Data>;
-  /** A block's rows, with its gutter. */
-  draw(block: Block, options: { width: number; expanded: boolean }): string[];
+  /** A block's rows, with its gutter. `plain` leaves out the colours, and so the time that highlighting takes. */
+  draw(block: Block, options: { width: number; expanded: boolean; plain?: boolean }): string[];
   /** Prints a closed block again. */
   reprint(block: Block, options: { expanded: boolean }): void;
   /** Draws chips and widgets again. Keys, events and state changes already do. */

@@ -2,8 +2,10 @@ import { setImmediate } from "node:timers/promises";
 
 const SLICE_MS = 8;
 
-/** Lets keys and the spinner have their turn during long work. Await the result between its steps. */
-export function pacer(): () => Promise<void> | undefined {
+/** Await it between the steps of long work, and keys and the spinner have their turn. */
+export type Pace = () => Promise<void> | undefined;
+
+export function pacer(): Pace {
   let since = performance.now();
   return () => {
     if (performance.now() - since < SLICE_MS) return undefined;
