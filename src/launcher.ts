@@ -95,7 +95,7 @@ function launch(): void {
     if (!name.startsWith("./")) return nodeRequire(name);
     const known = loaded.get(name);
     if (known) return known.module.exports;
-    const filename = join(folder, name);
+    const filename = folder + name.slice(1);
     const cached = cache.get(name)?.();
     const source = cached?.source ?? fs.readFileSync(filename);
     const script = new Script(source.toString("latin1"), { filename, cachedData: cached?.compiled });

@@ -15,11 +15,13 @@ export function onAbort(signal: AbortSignal | undefined, handle: () => void): ()
 
 /** Rejects with `message` when `work` takes longer than `ms`. */
 export async function withDeadline<T>(work: T | Promise<T>, ms: number, message: string): Promise<T> {
-  const deadline = new AbortController();
-  // Timers run before reads. After clai was stopped for a while, work that ended meanwhile must be seen first.
-  const timer = setTimeout(() => setImmediate(() => deadline.abort(new Error(message))), ms);
+  let timer: NodeJS.Timeout | undefined;
+  const overdue = new Promise<never>((_, reject) => {
+    // Timers run before reads. After clai was stopped for a while, work that ended meanwhile must be seen first.
+    timer = setTimeout(() => setImmediate(() => reject(new Error(message))), ms);
+  });
   try {
-    return await unlessAborted(work, deadline.signal);
+    return await Promise.race([work, overdue]);
   } finally {
     clearTimeout(timer);
   }

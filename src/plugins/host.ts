@@ -155,9 +155,9 @@ function registerCommand(scope: Scope, services: Services, command: Command): Un
   if (typeof command.run !== "function") throw new Error(`Command /${command.name} needs a run function.`);
   for (const name of [command.name, ...(command.aliases ?? [])]) {
     if (!/^[^\s/]+$/.test(name)) throw new Error(`The command name "${name}" must have no spaces and no slash.`);
+    if (command.yields) continue;
     const rival = services.registry.command(name);
-    if (!command.yields && !rival?.value.yields)
-      warnOfClash(services, `/${name}`, rival?.owner, scope.id, "Rename one.");
+    if (!rival?.value.yields) warnOfClash(services, `/${name}`, rival?.owner, scope.id, "Rename one.");
   }
   return scope.add("command", command);
 }
@@ -166,9 +166,10 @@ function addCapability(scope: Scope, services: Services, capability: Capability,
   warnOfSlip(services, scope.id, slipInCapability(capability));
   const tools = (capability.tools ?? []).map((tool) => ({ tool, spec: specOf(tool) }));
   const claimsName = ({ tool }: Slots["tool"]) => !tool.replace && !tool.yields;
-  const taken = services.registry.all("tool").filter(({ value }) => claimsName(value));
   for (const { tool } of tools.filter(claimsName)) {
-    const rival = taken.find(({ value }) => value.tool.name === tool.name)?.owner;
+    const rival = services.registry
+      .all("tool")
+      .find(({ value }) => value.tool.name === tool.name && claimsName(value))?.owner;
     warnOfClash(services, `the tool ${tool.name}`, rival, scope.id, "Rename one, or give it `replace: true`.");
   }
   const undos = [

@@ -3,6 +3,7 @@ import { messageOf } from "../kit/errors.ts";
 import type { Hooks } from "./api/hooks.ts";
 import type { PluginHost } from "./api/host.ts";
 import type { FolderPlugin } from "./api/sources.ts";
+import type { Awaitable } from "./api/tools.ts";
 import { createHost } from "./host.ts";
 import { type GraphOptions, ModuleGraph } from "./modules/module-graph.ts";
 import { Scope } from "./scope.ts";
@@ -110,11 +111,17 @@ export class Plugin {
   }
 
   started(reason: Hooks["session_start"]["reason"]): Promise<void> {
-    return this.bounded("session_start", this.services.dispatcher.fire("session_start", { reason }, { only: this.id }));
+    return this.bounded(
+      "session_start",
+      this.services.dispatcher.fireAtOnce("session_start", { reason }, { only: this.id }),
+    );
   }
 
   ended(reason: Hooks["session_end"]["reason"]): Promise<void> {
-    return this.bounded("session_end", this.services.dispatcher.fire("session_end", { reason }, { only: this.id }));
+    return this.bounded(
+      "session_end",
+      this.services.dispatcher.fireAtOnce("session_end", { reason }, { only: this.id }),
+    );
   }
 
   async deactivate(): Promise<void> {
@@ -131,7 +138,8 @@ export class Plugin {
     return { activate: (host) => plugin.activate(host) };
   }
 
-  private async bounded(hook: string, firing: Promise<unknown>): Promise<void> {
+  private async bounded(hook: string, firing: Awaitable<unknown>): Promise<void> {
+    if (!(firing instanceof Promise)) return;
     await withDeadline(firing, SESSION_HOOK_LIMIT_MS, "It did not finish.").catch((error) =>
       this.services.dispatcher.failed(this.id, hook, error),
     );

@@ -67,7 +67,8 @@ export class Scope {
   }
 
   list<Slot extends keyof Slots>(slot: Slot): Slots[Slot][] {
-    return Array.from(this.entries.get(slot) ?? [], ({ value }) => value as Slots[Slot]);
+    const entries = this.entries.get(slot);
+    return entries ? [...entries].map(({ value }) => value as Slots[Slot]) : [];
   }
 
   /** Runs the clean-ups, last first, then ends the children. One failure does not stop the rest. */
