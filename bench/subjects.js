@@ -10,7 +10,15 @@ import { CLAI, ROOT, Sandbox } from "../test/support/sandbox.js";
 import { Watched } from "./watched.js";
 
 function clai({ url }, box) {
-  const args = [CLAI, "--model", "openai-compatible:mock", "--base-url", url, "--approve", "auto"];
+  // Stored, as Codex's and opencode's are in their files.
+  const settings = {
+    "providers.openai-compatible": JSON.stringify({ base_url: url }),
+    model: "openai-compatible:mock",
+    "approvals.mode": "auto",
+  };
+  for (const setting of Object.entries(settings))
+    execFileSync(process.execPath, [CLAI, "set", ...setting], { cwd: box.cwd, env: box.env, stdio: "ignore" });
+  const args = [CLAI];
   const shellTool = { name: "shell", input: (command) => ({ command }) };
   return { command: process.execPath, args, oneShotArgs: (prompt) => [...args, "-p", prompt], env: box.env, shellTool };
 }
@@ -26,7 +34,7 @@ export const FLOORS = {
   node: ({ url }, box) => floor(join(ROOT, "bench/floors/bare.cjs"), url, box),
   async libraries({ url }, box) {
     const folder = join(box.home, "floor");
-    await buildCommand("bench/floors/libraries/cli.js", folder);
+    await buildCommand("bench/floors/libraries/main.js", folder);
     symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
     return floor(join(folder, "clai.cjs"), url, box);
   },

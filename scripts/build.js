@@ -62,6 +62,6 @@ function copyBashGrammar() {
 
 const stamp = BUILD.current();
 rmSync(DIST, { recursive: true, force: true });
-await Promise.all([buildCommand("src/cli.ts", DIST), buildLibrary(), buildPackages()]);
+await Promise.all([buildCommand("src/main.ts", DIST), buildLibrary(), buildPackages()]);
 copyBashGrammar();
 writeFileSync(BUILD.file, stamp);

@@ -29,7 +29,7 @@ export async function split(options) {
 }
 
 /**
- * Writes `clai.cjs` and its `bundles/` into a folder. The entry point is a `cli` module that exports `main`.
+ * Writes `clai.cjs` and its `bundles/` into a folder. The entry point is a module named `main`, with a function of that name.
  * @param {string} entryPoint
  * @param {string} folder
  */

@@ -2,6 +2,7 @@ import { isatty } from "node:tty";
 import { CommanderError } from "commander";
 import type { Setup } from "./app/runtime/options.ts";
 import type { Runtime } from "./app/runtime/runtime.ts";
+import type { Screen } from "./app/terminal/screen.ts";
 import { BUILT_INS, SHARED_MODULES } from "./builtins/index.ts";
 import { delivered } from "./cli/delivered.ts";
 import { withoutYielding } from "./cli/flags.ts";
@@ -10,11 +11,12 @@ import { plainText } from "./kit/controls.ts";
 import { messageOf, UsageError, withHint } from "./kit/errors.ts";
 import { letKeysIn } from "./kit/slices.ts";
 
-/** Runs clai and returns its exit code. */
-export async function main(argv: readonly string[]): Promise<number> {
+/** Does what the arguments ask, and returns the exit code. `opened` is a screen that already takes keys. */
+export async function runCommandLine(argv: readonly string[], opened?: Screen): Promise<number> {
   try {
-    return await run(argv);
+    return await run(argv, opened);
   } catch (error) {
+    opened?.release();
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
     const message = plainText(messageOf(error).replace(/^error: /, ""));
     const format = argv.includes("--json-stream") ? "json-stream" : argv.includes("--json") ? "json" : "text";
@@ -25,7 +27,7 @@ export async function main(argv: readonly string[]): Promise<number> {
   }
 }
 
-async function run(argv: readonly string[]): Promise<number> {
+async function run(argv: readonly string[], opened: Screen | undefined): Promise<number> {
   const env = { ...process.env };
   const setupOf = ({ setup }: Invocation): Setup => ({ ...setup, cwd: process.cwd() });
   const withRuntime = async <Result>({ runtime: given }: Invocation, work: (runtime: Runtime) => Promise<Result>) => {
@@ -70,7 +72,7 @@ async function run(argv: readonly string[]): Promise<number> {
       return withRuntime(invocation, (runtime) => runHeadless(runtime, setup, prompt, format ?? "text"));
     }
 
-    const screen = new (await import("./app/terminal/screen.ts")).Screen(env);
+    const screen = opened ?? (await (await import("./app/terminal/screen.ts")).Screen.open(env));
     try {
       const { runInteractive } = await loadBetweenKeys();
       return await withRuntime(invocation, (runtime) => runInteractive(screen, runtime, setup, prompt));

@@ -72,7 +72,7 @@ function launch(): void {
   );
   const cache: Cache = readCache(cacheFile) ?? new Map();
   const folder = join(__dirname, "bundles");
-  const url = pathToFileURL(join(folder, "cli.js")).href;
+  const url = pathToFileURL(join(folder, "main.js")).href;
   const nodeRequire = createRequire(__filename);
   const loaded = new Map<string, { script: Script; source: Buffer; module: { exports: object } }>();
   let unsaved: string[] = [];
@@ -112,7 +112,7 @@ function launch(): void {
   process.on("exit", () => {
     while (unsaved.length > 0) saveNext();
   });
-  void (load("./cli.js") as typeof import("./cli.ts")).main(process.argv.slice(2)).then((code) => process.exit(code));
+  void (load("./main.js") as typeof import("./main.ts")).main(process.argv.slice(2)).then((code) => process.exit(code));
 }
 
 launch();

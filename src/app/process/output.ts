@@ -1,4 +1,5 @@
 import { constants, openSync, writeSync } from "node:fs";
+import { now } from "../../kit/clock.ts";
 import { codeOf, messageOf } from "../../kit/errors.ts";
 
 const LONGEST_RETRY_MS = 50;
@@ -29,7 +30,7 @@ export class Output {
   write(data: string | Uint8Array): void {
     if (this.failure || data.length === 0) return;
     if (this.backlog.push(Buffer.from(data)) > 1) return;
-    this.progressAt = performance.now();
+    this.progressAt = now();
     this.flush();
   }
 
@@ -41,7 +42,7 @@ export class Output {
   /** Blocks until all is written, or until the reader has taken nothing for `ms`. */
   drainNow(ms: number): void {
     const pause = new Int32Array(new SharedArrayBuffer(4));
-    for (this.flush(); this.stalled && performance.now() - this.progressAt < ms; this.flush()) {
+    for (this.flush(); this.stalled && now() - this.progressAt < ms; this.flush()) {
       Atomics.wait(pause, 0, 0, 1);
     }
   }
@@ -51,13 +52,13 @@ export class Output {
     try {
       for (let [next] = this.backlog; next; [next] = this.backlog) {
         const written = writeSync(this.fd, next);
-        this.progressAt = performance.now();
+        this.progressAt = now();
         if (written < next.length) this.backlog[0] = next.subarray(written);
         else this.backlog.shift();
       }
     } catch (error) {
       if (codeOf(error) === "EAGAIN") {
-        const waitMs = Math.min(LONGEST_RETRY_MS, (performance.now() - this.progressAt) / 4);
+        const waitMs = Math.min(LONGEST_RETRY_MS, (now() - this.progressAt) / 4);
         this.retry = setTimeout(() => this.flush(), waitMs);
         return;
       }

@@ -70,7 +70,7 @@ export class TerminalFrontend implements Frontend {
   }
 
   get idleMs(): number {
-    return performance.now() - this.screen.input.lastKeyAt;
+    return this.screen.input.idleMs;
   }
 
   /** For the terminal's own remarks, which are no part of the session's stream. */

@@ -1,4 +1,5 @@
 import { StdinBuffer } from "@mariozechner/pi-tui/dist/stdin-buffer.js";
+import { now } from "../../kit/clock.ts";
 import type { Key, Mouse } from "../../plugins/api/view.ts";
 import { decodeKey, decodeMouse } from "./decode-key.ts";
 
@@ -11,7 +12,7 @@ const UNFINISHED_COLOUR = /\x1b\]\d+;[\w:/]{0,24}\x1b?$/;
 
 /** Turns the terminal's bytes into keys, pastes, mouse events and replies to queries. */
 export class Input {
-  lastKeyAt = performance.now();
+  private lastKeyAt = now();
   private readonly buffer = new StdinBuffer();
   private readonly queries = new Set<(sequence: string) => boolean>();
   private paste: { chunks: string[]; tail: string; timer: NodeJS.Timeout } | undefined;
@@ -20,6 +21,11 @@ export class Input {
 
   constructor(private readonly handlers: { key(key: Key): void; mouse(mouse: Mouse): void }) {
     this.buffer.on("data", (sequence) => this.sequence(sequence));
+  }
+
+  /** The time since the last key. */
+  get idleMs(): number {
+    return now() - this.lastKeyAt;
   }
 
   /** Pastes are gathered here, since pi-tui's buffer takes quadratic time on a large one. */
@@ -83,6 +89,6 @@ export class Input {
 
   private emit(key: Key): void {
     this.handlers.key(key);
-    this.lastKeyAt = performance.now();
+    this.lastKeyAt = now();
   }
 }

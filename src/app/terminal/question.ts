@@ -47,7 +47,7 @@ export class QuestionLine {
     // From the moment that it is on screen, however long that took.
     screen.paint();
     this.guard = setTimeout(() => this.arm(), BURST_MS);
-    this.bell = setTimeout(() => this.ring(), Math.max(0, BELL_IDLE_MS - (performance.now() - screen.input.lastKeyAt)));
+    this.bell = setTimeout(() => this.ring(), Math.max(0, BELL_IDLE_MS - screen.input.idleMs));
     this.remind(question.remindAfterMs ?? REMIND_MS, REMINDERS);
   }
 

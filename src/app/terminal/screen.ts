@@ -1,3 +1,5 @@
+import { now } from "../../kit/clock.ts";
+import { letKeysIn } from "../../kit/slices.ts";
 import type { Key, Mouse } from "../../plugins/api/view.ts";
 import { colorDepth, createTheme, type Theme } from "../../theme.ts";
 import { Compositor, filled } from "./compositor.ts";
@@ -46,6 +48,13 @@ export class Screen {
     this.paint();
   }
 
+  /** Takes the terminal, and draws any key that is already waiting before the caller loads more. */
+  static async open(env: Readonly<Record<string, string | undefined>>): Promise<Screen> {
+    const screen = new Screen(env);
+    await letKeysIn();
+    return screen;
+  }
+
   /** Hands the keys and the live rows over, and returns the lines that were sent until now. */
   drive(driver: Driver): string[] {
     this.driver = driver;
@@ -69,7 +78,7 @@ export class Screen {
 
   redraw(): void {
     if (this.cancelFrame) return;
-    const wait = this.paintedAt + FRAME_MS - performance.now();
+    const wait = this.paintedAt + FRAME_MS - now();
     // Even a timer of no length would put the process to sleep and wake it again.
     const frame = wait > 0 ? setTimeout(() => this.paint(), wait) : setImmediate(() => this.paint());
     this.cancelFrame = () => frame[Symbol.dispose]();
@@ -78,7 +87,7 @@ export class Screen {
   paint(): void {
     this.cancelFrame?.();
     this.cancelFrame = undefined;
-    this.paintedAt = performance.now();
+    this.paintedAt = now();
     const { terminal, compositor } = this;
     if (!terminal.taken) return;
     if (terminal.output.stalled) {
