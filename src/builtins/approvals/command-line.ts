@@ -7,11 +7,12 @@ import { ALLOW, ask, type Decision, strictest } from "./decision.ts";
 import { judgeByExecRules } from "./denied-commands.ts";
 import { type Company, Exposure } from "./exposure.ts";
 import { mayHoldBareRepository, type Place, placeOf, realOrNamed } from "./places.ts";
+import { takesOrdersFromInput } from "./programs/orders-from-input.ts";
 import { readOnlyReading } from "./programs/read-only.ts";
 import type { ReadOnlyList } from "./programs/reading.ts";
 import type { Rulebook } from "./rulebook.ts";
 import type { Rule } from "./rules.ts";
-import { commandRule, exactRule } from "./suggest.ts";
+import { exactRule, openEndedRule } from "./suggest.ts";
 
 const HARMLESS_SETTING = /^(CI|NO_COLOR|FORCE_COLOR|LANG|LC_ALL|TZ)=[\w.-]*$/;
 /** Node runs such a URL as a module, wherever it takes one: `--import`, `--test-reporter`, `npm --node-options`. */
@@ -125,9 +126,9 @@ export class CommandLine {
   private async command(run: Run): Promise<Decision> {
     if (run.folder === undefined) return unclear("which folder it moves to");
     const line = ruleLineOf(run);
-    const exact = run.varies ? undefined : exactRule(line);
     const rules = this.allowRulesFor(run);
-    if (rules.some(({ pattern }) => `exec(${pattern})` === exact)) return ALLOW;
+    if (!run.varies && rules.some(({ pattern }) => `exec(${pattern})` === exactRule(line))) return ALLOW;
+    const exact = run.varies || takesOrdersFromInput(run) ? undefined : exactRule(line);
     const offering = (decision: Decision, rule: string | undefined): Decision =>
       decision.verdict === "ask" ? { ...decision, rules: rule ? [rule] : [] } : decision;
 
@@ -140,10 +141,8 @@ export class CommandLine {
     // A wildcard was not written with secrets in mind. With no rule, this tells the user what else is at stake.
     const secrets = await this.secrets(run, { sweeps: rules.length > 0 });
     if (rules.length > 0) return offering(secrets, exact);
-    return offering(
-      strictest([ask(), secrets]),
-      secrets.verdict === "allow" && !run.varies ? commandRule(line) : exact,
-    );
+    const wide = secrets.verdict === "allow" && !run.varies ? openEndedRule(line) : undefined;
+    return offering(strictest([ask(), secrets]), wide ?? exact);
   }
 
   /** What a command, and those that it starts, would do to secret and sensitive files. */

@@ -31,10 +31,10 @@ const OPEN_ENDED = [
   "git (?:add|commit)",
 ];
 
-/** The rule that `A` offers for one simple command. */
-export function commandRule(line: string): string {
+/** The rule that covers a command with any arguments, if it is one of those. */
+export function openEndedRule(line: string): string | undefined {
   const start = new RegExp(`^(?:${OPEN_ENDED.join("|")})(?= |$)`).exec(line)?.[0];
-  return start ? `exec(${start} *)` : exactRule(line);
+  return start && `exec(${start} *)`;
 }
 
 /** The rule that covers one command word for word. */

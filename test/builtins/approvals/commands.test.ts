@@ -396,6 +396,42 @@ test("no rule is suggested for a line that would ask even with it", async () => 
   expect(await hint("make && [[ -f a ]]")).not.toContain("--allow");
 });
 
+test.each([
+  ...[
+    "python - <<E\nprint(1)\nE",
+    "bash <<E\nmake\nE",
+    "kubectl apply -f - <<E\nkind: Pod\nE",
+    "node <<< 1",
+    "python3",
+  ],
+  ...[
+    "echo 1 | python3 -u",
+    "cat a.txt | sh",
+    "echo 1 | uv run python - a",
+    "psql shop < a.txt",
+    "cat a.txt | git apply",
+  ],
+  ...["echo 1 | (cd src && node)", "{ sqlite3 shop.db; } <<E\nselect 1\nE", "echo make | bash -s a"],
+])("A offers no rule for %j, whose input says what it does", async (command) => {
+  expect(await offered(command)).toEqual([]);
+});
+
+test.each([
+  ["cat a.txt | python3 count.py", "exec(python3 count.py)"],
+  ["echo a | tee log.txt", "exec(tee log.txt)"],
+  ["psql shop -c 'select 1'", "exec(psql shop -c 'select 1')"],
+  ["git commit -F - <<E\nA message\nE", "exec(git commit *)"],
+])("A offers a rule for %j, whose input is data", async (command, rule) => {
+  expect(await offered(command)).toEqual([rule]);
+});
+
+async function offered(command: string) {
+  const clai = await gated({ answers: ["n"] });
+  expect(await attempt(clai, "shell", { command })).toContain("The user refused");
+  const said = [...clai.printed, ...clai.questions].join("\n");
+  return [...said.matchAll(/always allow (.*) in this project/g)].map(([, rule]) => rule);
+}
+
 test("a pattern lists no folder outside the roots, and a variable shows nothing of the environment", () =>
   expectVerdicts(
     { env: { http_proxy: "" } },

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { commandRule } from "../../../src/builtins/approvals/suggest.ts";
+import { openEndedRule } from "../../../src/builtins/approvals/suggest.ts";
 import { call, modelServer, sandbox, shell } from "../../support/index.js";
 import { claimsBox } from "./box.ts";
 import { attempt, expectVerdicts, gated } from "./scene.ts";
@@ -83,7 +83,7 @@ describe("A", () => {
     "deno test",
     "cargo nextest run",
   ])("leaves the arguments of %s open", (start) => {
-    expect(commandRule(`${start} some/file`)).toBe(`exec(${start} *)`);
+    expect(openEndedRule(`${start} some/file`)).toBe(`exec(${start} *)`);
   });
 
   test.each([
@@ -99,8 +99,8 @@ describe("A", () => {
     "deno run a.ts",
     "make test",
     "pytests a",
-  ])("offers %s word for word", (line) => {
-    expect(commandRule(line)).toBe(`exec(${line})`);
+  ])("does not leave the arguments of %s open", (line) => {
+    expect(openEndedRule(line)).toBeUndefined();
   });
 });
 

@@ -14,6 +14,8 @@ export interface Run {
   readonly written: string;
   /** `written` holds a variable of the line's own whose value is unknown, so the same text may do anything. */
   readonly varies: boolean;
+  /** What the line gives it to read: `text` of its own, as in a here-document, or a `stream` from a pipe or a file. */
+  readonly fed: "text" | "stream" | undefined;
   /** The arguments that are not handed on to another command. */
   readonly own: readonly Argument[];
   /** What it does by starting other commands, as `sudo` and `sh -c` do. */

@@ -15,6 +15,8 @@ const DECLARES = /^(export|declare|typeset|local)$/;
 /** What following one command needs of the line round it. */
 export interface Line extends Pick<Follower, "mayJump" | "script"> {
   readonly env: Readonly<Record<string, string | undefined>>;
+  /** Whether the command stands after a pipe, or in a group whose input is redirected. */
+  readonly hasInput: boolean;
   record(action: Action): void;
   /** The actions that some work records, kept apart from the others. */
   collect<Result>(work: () => Result): [Result, readonly Action[]];
@@ -110,7 +112,8 @@ export class Commands implements Follower {
       const outcome = program.unknown ? either(world) : followBuiltin(call, this);
       return { outcome, own: outcome ? rest : followLauncher(call, this) };
     });
-    this.line.record({ kind: "run", folder: world.folder, args, own, inner, ...spelling });
+    const fed = typeof input === "object" ? "text" : input || this.line.hasInput ? "stream" : undefined;
+    this.line.record({ kind: "run", folder: world.folder, args, fed, own, inner, ...spelling });
     return outcome ?? either(world);
   }
 

@@ -59,6 +59,7 @@ class Tracer implements Line, Surroundings {
     this.spend(0.2);
     this.record({ kind: "listing", path, pattern });
   });
+  hasInput = false;
   private readonly commands: Commands;
   /** By their JSON, as a loop is followed more than once. */
   private recorded = new Map<string, Action>();
@@ -136,7 +137,7 @@ class Tracer implements Line, Surroundings {
       case "sequence":
         return statement.steps.reduce((outcome, step) => this.walk(step, after(outcome)), either(...worlds));
       case "pipeline":
-        for (const step of statement.steps) this.apart(step, worlds);
+        for (const [at, step] of statement.steps.entries()) this.withInput(at > 0, () => this.apart(step, worlds));
         return either(...worlds);
       case "subshell":
         return this.apart(statement.body, worlds);
@@ -150,7 +151,8 @@ class Tracer implements Line, Surroundings {
       case "redirected":
         return this.inEach(worlds, (expansion) => {
           followRedirects(statement.redirects, expansion, (action) => this.record(action));
-          const { ok, failed } = this.walk(statement.body, [expansion.world]);
+          const reads = statement.redirects.some(({ operator }) => operator.startsWith("<"));
+          const { ok, failed } = this.withInput(reads, () => this.walk(statement.body, [expansion.world]));
           return { ok, failed: [...failed, expansion.world] };
         });
       case "if": {
@@ -193,6 +195,14 @@ class Tracer implements Line, Surroundings {
   private inEach(worlds: readonly World[], follow: (expansion: Expansion) => Outcome): Outcome {
     this.spend(worlds.length / 4);
     return anyOutcome(worlds.map((world) => follow(new Expansion(this, world))));
+  }
+
+  private withInput(isGiven: boolean, follow: () => Outcome): Outcome {
+    const outer = this.hasInput;
+    this.hasInput ||= isGiven;
+    const outcome = follow();
+    this.hasInput = outer;
+    return outcome;
   }
 
   /** Follows a statement that runs in a process of its own, and so leaves the shell as it was. */
