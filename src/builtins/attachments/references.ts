@@ -6,6 +6,7 @@ const REFERENCE = /(?<![^\s([{])@(?:"([^"\n]+)"?|((?:\\ |\S)+))/g;
 /** In fenced code an `@` is a decorator or a hunk's header. */
 const FENCED = /^```.*?(^```|$(?![\s\S]))/gms;
 const PUNCTUATION = /[.,;:!?)\]}'"]$/;
+const AFTER_NAME = /('s|[:#]L?\d+([-–:,C]L?\d+)*)$/;
 const MAX_PATH = 1024;
 
 /** The files that a text names as `@path` or `@"a b"`. A word that names nothing is let be. */
@@ -15,7 +16,7 @@ export function referencedFiles(text: string, roots: Roots): Located[] {
   return [...names].flatMap((name) => (name.length <= MAX_PATH && existing(name, roots)) || []);
 }
 
-/** The name as it stands, or else without the punctuation of its sentence or a line number. */
+/** The name as it stands, or else without the punctuation of its sentence or a place in it, such as `:12:5` or `#L10-20`. */
 function existing(name: string, roots: Roots): Located | undefined {
   try {
     const file = name && locate(name, roots);
@@ -24,6 +25,6 @@ function existing(name: string, roots: Roots): Located | undefined {
     // Too long for a name, a loop of links, or a folder that is closed to us.
     return undefined;
   }
-  const shorter = PUNCTUATION.test(name) ? name.slice(0, -1) : name.replace(/('s|(:\d+)+)$/, "");
+  const shorter = PUNCTUATION.test(name) ? name.slice(0, -1) : name.replace(AFTER_NAME, "");
   return shorter === name ? undefined : existing(shorter, roots);
 }
