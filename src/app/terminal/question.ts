@@ -127,7 +127,8 @@ export class QuestionLine {
     this.line = new LineInput();
     if (!this.question.secret && !isPicked && this.context.command(typed)) return;
     this.complaint = this.question.reject?.(value) ?? "";
-    if (isPicked || this.complaint) this.keep(typed);
+    // A single character was a wrong key, and no start of a prompt.
+    if ((isPicked || this.complaint) && typed.trim().length > 1) this.keep(typed);
     if (!this.complaint) return this.context.settle({ status: "answered", value });
     this.screen.redraw();
   }

@@ -70,6 +70,8 @@ export class Gate {
     for (const { settle, decision } of judged.toReversed()) {
       if (decision.verdict === "deny" || (decision.verdict === "allow" && cause === "typed")) settle(decision);
     }
+    if (cause === "key" && judged.some(({ decision }) => decision.verdict === "allow"))
+      this.around.host.ui.print("That holds from the next call. The question that waits still needs your answer.");
   }
 
   private rulebook({ run }: Request, mode: Mode, extraRules: readonly string[] = []): Rulebook {

@@ -40,7 +40,7 @@ test("typing under way joins the draft, and a lone y then approves", async () =>
 test("cycling never approves a waiting question, /approve does, and ctrl+g refuses", async () => {
   const { box, server, clai } = await waiting([write("a"), call("shell", { command: "touch b" })]);
   clai.press("shift+tab", "shift+tab");
-  await clai.waitFor("Approvals: auto");
+  await clai.waitFor(/Approvals: auto[\s\S]*still needs your answer/);
   clai.press("ctrl+g");
   await clai.waitFor("Approvals: edits");
   expect(clai.screen()).toMatch(TAKES_KEYS);
