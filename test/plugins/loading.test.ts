@@ -315,3 +315,12 @@ test("zod's other languages are there for a plugin of the built clai", async () 
   });
   expect((await box.run(["german"])).stdout).toMatch(/^true Ungültige Eingabe/);
 });
+
+test("resetting a built-in keeps a copy of its settings", async () => {
+  const box = sandbox();
+  await box.run(["set", "approvals.deny", '["exec(git push *)"]']);
+  const { stdout } = await box.run(["plugins", "remove", "approvals"]);
+  const [, kept] = /kept in (\S+)\./.exec(stdout);
+  expect(JSON.parse(box.read(kept))).toEqual({ "approvals.deny": ["exec(git push *)"] });
+  expect((await box.run(["set", "approvals.deny"])).stdout).not.toContain("git push");
+});

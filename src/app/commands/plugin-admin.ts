@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { UsageError } from "../../kit/errors.ts";
 import { didYouMean } from "../../kit/nearest.ts";
@@ -65,7 +65,7 @@ export class PluginAdmin {
   /** Takes away what the user added. For a built-in, that is its settings and its switch. */
   async remove(declared: Declared): Promise<string> {
     const { id, source, path = "" } = declared;
-    const { settingsStore: store, settings } = this.parts;
+    const { settingsStore: store } = this.parts;
     const { paths } = this.parts.host;
     if (source === "project") return this.setEnabled(declared, false);
     if (source === "flag") throw new UsageError(`${id} was given on the command line, for this run alone.`);
@@ -74,19 +74,33 @@ export class PluginAdmin {
       store.setModule(id, undefined);
       rmSync(installFolder(id, paths), { recursive: true, force: true });
     } else if (source === "drop-in") {
-      const kept = join(dropInFolder(paths), ".removed", `${Date.now()}-${basename(path)}`);
-      mkdirSync(join(kept, ".."), { recursive: true });
+      const kept = this.placeToKeep(basename(path));
       renameSync(path, kept);
       said += ` Its code is kept in ${kept}.`;
     } else {
-      for (const key of settings.keys().filter((name) => name.startsWith(`${id}.`)))
-        settings.change(key, undefined, true);
-      said = `Reset ${id} to its defaults.`;
+      said = this.reset(id);
     }
     store.setSwitch(id, undefined);
     this.parts.plugins.switches.delete(id);
     await this.apply(id);
     return said;
+  }
+
+  /** Settings may be a list of servers or of rules that took long to make, so a copy is kept. */
+  private reset(id: string): string {
+    const { settings } = this.parts;
+    const isOwn = (key: string) => key.startsWith(`${id}.`);
+    const stored = [...settings.stored].filter(([key]) => isOwn(key));
+    const kept = stored.length > 0 ? this.placeToKeep(`${id}-settings.json`) : undefined;
+    if (kept) writeFileSync(kept, `${JSON.stringify(Object.fromEntries(stored), null, 2)}\n`, { mode: 0o600 });
+    for (const key of settings.keys().filter(isOwn)) settings.change(key, undefined, true);
+    return `Reset ${id} to its defaults.${kept ? ` Its settings are kept in ${kept}.` : ""}`;
+  }
+
+  private placeToKeep(name: string): string {
+    const folder = join(dropInFolder(this.parts.host.paths), ".removed");
+    mkdirSync(folder, { recursive: true });
+    return join(folder, `${Date.now()}-${name}`);
   }
 
   async eject(id: string): Promise<string> {
