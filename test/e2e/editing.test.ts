@@ -81,6 +81,7 @@ test("ctrl+c cancels, terminates, then quits, and keeps the draft", async () => 
   clai.press("enter");
   await clai.waitFor("◦ stuck");
   expect(server.requests[1].messages[1].text).toBe("partial");
+  expect(server.requests[1].messages[2].text).toContain("cancelled before its end");
   clai.type("second draft");
   clai.press("ctrl+c", "ctrl+c");
   await clai.waitFor(/✗ stuck[\s\S]*❯ second draft/);

@@ -168,7 +168,7 @@ export class Requester {
         part.type === "text" && part.text.trim() ? [{ type: part.type, text: part.text }] : [],
       );
       if (run.signal.aborted && text.length > 0)
-        this.keep(context, request, { role: "assistant", model: id, content: text }, reply);
+        this.keep(context, request, { role: "assistant", model: id, content: text, cancelled: true }, reply);
       throw error;
     }
     const refusal = readRefusal(reply);
