@@ -20,7 +20,7 @@ export const SHELL_SUBCOMMANDS = [
   {
     name: "plugins",
     description:
-      "list [--json], enable, disable, remove, eject, diff, new ID [--package], update [ID], replay ID|PATH, add [ID] MODULE [JSON]",
+      "list [--json], enable, disable, remove, eject, diff, link, new ID [--package], update [ID], replay ID|PATH, add [ID] MODULE [JSON], and those that plugins add",
   },
   { name: "trust", description: "show and approve what this project offers: trust [--list | --revoke]" },
   { name: "completion", description: "print the completion script for bash, zsh or fish" },
@@ -87,7 +87,7 @@ export function createProgram(
     .option("--all-folders", "resume sessions of any folder")
     .option("--no-session", "store nothing of this run")
     .option("--instructions <text|@file>", "add to the system prompt")
-    .option("--root <a,b>", "the folders that file tools may use", collect)
+    .option("--root <a,b>", "all the folders that file tools may use; add . to keep this one", collect)
     .option("--read-outside", "let file tools read outside those")
     .option("--set <key=value>", "a setting for this run", collect)
     .option("--agent <file>", "use the AI SDK agent that this module exports")
@@ -195,6 +195,7 @@ export function parse(
       agentFile: given.agent,
       roots: given.root?.flatMap((list: string) => list.split(",").filter(Boolean)),
       resume: given.resume ?? (given.continue && "latest"),
+      flagsToResume: [...(given.cfg ? ["--cfg", given.cfg] : []), ...(baseUrl ? ["--base-url", baseUrl] : [])],
     },
     words: program.args,
     prompt: given.prompt,

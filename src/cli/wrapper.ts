@@ -21,7 +21,10 @@ export function runWrapper(
       // Plugins and libraries that take no folder from the host then find the right one too.
       process.chdir(cwd);
       try {
-        return await runShell({ ...movedSetup(setup, parts.host.roots, cwd), flagsToResume: words });
+        return await runShell({
+          ...movedSetup(setup, parts.host.roots, cwd),
+          flagsToResume: [...(setup.flagsToResume ?? []), ...words],
+        });
       } finally {
         process.chdir(setup.cwd);
       }

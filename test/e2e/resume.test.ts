@@ -122,3 +122,26 @@ test("the status row is not idle while a plugin's start holds up the resume", as
   const clai = box.terminal([...server.args(), "-c"]);
   await clai.waitFor(/Holding on\.[\s\S]*starting…/, { screen: true });
 });
+
+test("a long session is drawn in order, and a line that was sent meanwhile comes below it", async () => {
+  const box = sandbox();
+  const reply = (turn) => `Reply ${turn}.\n\n${"```ts\nconst a = 1;\n```\n\n".repeat(30)}`;
+  const server = await modelServer([0, 1, 2, 3].map(reply));
+  for (const turn of [0, 1, 2]) await box.run([...server.args(), ...(turn ? ["-c"] : []), "-p", `Prompt ${turn}.`]);
+  const clai = await box.shell(server.args());
+  clai.send("/resume latest");
+  clai.send("Prompt 3.");
+  await clai.waitFor("Reply 3.");
+  await clai.idle();
+  const expected = [0, 1, 2, 3].flatMap((turn) => [`Prompt ${turn}.`, `Reply ${turn}.`]);
+  expect(clai.text().match(/(Prompt|Reply) \d\./g)).toEqual(expected);
+});
+
+test("the command that clai gives on leaving names the model's server again", async () => {
+  const server = await modelServer(["Hello."]);
+  const clai = await sandbox().shell(server.args(), { cols: 140 });
+  clai.send("hi");
+  await clai.waitFor("Hello.");
+  clai.send("/quit");
+  await clai.waitFor(`Resume with: clai --base-url ${server.url} --resume `);
+});

@@ -39,7 +39,7 @@ export function createRoots(options: {
       const named = real === path ? real : `${path} is really ${real}, which`;
       const Refusal = access === "write" ? OutsideError : Error;
       throw new Refusal(
-        `${named} is outside the open folders (${all.join(", ")}). The user can open it: /root add ${dirname(real)}, or --root.`,
+        `${named} is outside the open folders (${all.join(", ")}). The user can open it: /root add ${dirname(real)}, or --root .,${dirname(real)}`,
       );
     },
     display: (path) => (isInside(path, cwd) ? relative(cwd, path) || "." : path),
