@@ -5,7 +5,20 @@ import { carriedPackages } from "../scripts/carried-packages.js";
 import { ROOT } from "./support/index.js";
 
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync(`${ROOT}/package.json`, "utf8"));
-const LAYERS = ["launcher", "main", "testing", "sdk", "cli", "index", "helpers", "app", "menus", "plugins", "kit", "theme"];
+const LAYERS = [
+  "launcher",
+  "main",
+  "testing",
+  "sdk",
+  "cli",
+  "index",
+  "helpers",
+  "app",
+  "menus",
+  "plugins",
+  "kit",
+  "theme",
+];
 const layerOf = (path) => path.split(/[/.]/)[0];
 const folderOf = (path) => path.split("/").slice(0, 2).join("/");
 

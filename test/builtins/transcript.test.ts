@@ -148,3 +148,20 @@ test("whatever is pressed, the view fills the screen and its cursor is in sight"
     expect(rows.join("\n")).toContain("┃");
   }
 });
+
+test("a plain drawing has the rows of the coloured one, and no colours", async () => {
+  const box = sandbox({
+    "~/.config/clai/plugins/probe.ts": `export function activate(host) {
+      host.commands.register({ name: "probe", description: "", run() {
+        const block = host.ui.blocks.findLast(({ source }) => source.includes("const"));
+        const [plain, full] = [true, false].map((plain) => host.ui.draw(block, { width: 30, expanded: true, plain }));
+        host.ui.print(JSON.stringify([plain.length === full.length, ...[plain, full].map((rows) => /\\x1b\\[3[0-8][;m]/.test(rows.join()))]));
+      } });
+    }`,
+  });
+  const server = await modelServer(["A **long** line that has to be wrapped twice or so.\n\n```ts\nconst a = 1;\n```"]);
+  const clai = await box.shell(server.args());
+  clai.send("go");
+  clai.send("/probe");
+  await clai.waitFor("[true,false,true]");
+});

@@ -272,3 +272,14 @@ test("ctrl+z suspends with the terminal restored, and fg brings the draft back",
   shell.type(" on");
   await shell.waitFor("❯ kept on");
 });
+
+test("with no arguments, what is typed before the settings are read stays in the draft and is sent", async () => {
+  const [box, server] = [sandbox(), await modelServer(["Hello."])];
+  await box.run(["set", "providers.openai-compatible", JSON.stringify({ base_url: server.url })]);
+  await box.run(["set", "model", "openai-compatible:mock"]);
+  const clai = box.terminal([]);
+  await clai.waitFor("❯");
+  clai.send("early words");
+  await clai.waitFor("Hello.");
+  expect(server.requests[0].messages.at(-1).text).toContain("early words");
+});

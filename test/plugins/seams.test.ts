@@ -295,3 +295,23 @@ test("a mode's line runs during a turn only when the mode says so", async () => 
   await Promise.all(sent);
   expect(ran).toEqual(["%now", "%later"]);
 });
+
+test("an unknown command leads to the one that is sought by that name, and takes the name from nobody", async () => {
+  const clai = await shell({ builtIns: ["coder"] });
+  await clai.send("/tasks");
+  expect(clai.problems).toEqual([expect.stringContaining("There is no command /tasks. Try /jobs")]);
+  const ran = [];
+  clai.host.commands.register({ name: "tasks", description: "Mine", run: () => void ran.push("mine") });
+  await clai.send("/tasks");
+  expect(ran).toEqual(["mine"]);
+});
+
+test("inspect() lists what was registered since it was last asked, and not what was withdrawn", async () => {
+  const clai = await shell();
+  const names = () => clai.host.inspect().commands.map(({ name }) => name);
+  expect(names()).not.toContain("late");
+  const withdraw = clai.host.commands.register({ name: "late", description: "Late", run() {} });
+  expect(names()).toContain("late");
+  withdraw();
+  expect(names()).not.toContain("late");
+});

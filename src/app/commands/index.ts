@@ -21,6 +21,7 @@ export function registerCommands(parts: Using): void {
 
   commands.register({
     name: "help",
+    soughtAs: ["?", "hotkeys", "keybindings"],
     group: "Everyday",
     description: "List commands and keys",
     duringTurn: true,
@@ -28,6 +29,7 @@ export function registerCommands(parts: Using): void {
   });
   commands.register({
     name: "status",
+    soughtAs: ["session"],
     group: "Everyday",
     description: "Show the version, the model, and what is loaded",
     duringTurn: true,
@@ -99,6 +101,7 @@ export function registerCommands(parts: Using): void {
   });
   commands.register({
     name: "resume",
+    soughtAs: ["sessions", "continue"],
     group: "Everyday",
     usage: "[ID|--all-folders]",
     description: "Reopen, search or delete sessions",
@@ -106,6 +109,7 @@ export function registerCommands(parts: Using): void {
   });
   commands.register({
     name: "name",
+    soughtAs: ["rename"],
     group: "Sessions",
     usage: "[NAME]",
     description: "Name this session",
@@ -117,6 +121,7 @@ export function registerCommands(parts: Using): void {
   });
   commands.register({
     name: "fork",
+    soughtAs: ["branch", "clone", "btw"],
     group: "Sessions",
     description: "Go on in a copy of this session",
     noArguments: AFTER_SWITCHING,
@@ -131,6 +136,7 @@ export function registerCommands(parts: Using): void {
   });
   commands.register({
     name: "root",
+    soughtAs: ["add-dir"],
     group: "Set-up",
     usage: "[add PATH]",
     description: "List or open the folders that file tools may use",
@@ -145,7 +151,7 @@ export function registerCommands(parts: Using): void {
     complete: async (args) => (args.includes(" ") ? [] : (await parts.editor.fields()).map(({ key }) => key)),
     run: async (args) => (await import("./settings.ts")).set(parts, args),
   };
-  commands.register(set);
+  commands.register({ ...set, soughtAs: ["settings"] });
   commands.register({
     ...set,
     name: "config",
@@ -163,7 +169,7 @@ export function registerCommands(parts: Using): void {
       args.includes(" ") ? parts.loader.all.map(({ id }) => `${firstWord(args)[0]} ${id}`) : PLUGIN_ACTIONS,
     run: async (args, { signal }) => (await import("./plugins.ts")).plugins(parts, args, signal),
   };
-  commands.register(plugins);
+  commands.register({ ...plugins, soughtAs: ["reload", "extensions"] });
   commands.register({
     ...plugins,
     name: "plugin",

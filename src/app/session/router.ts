@@ -53,8 +53,11 @@ export class Router {
     if (mode) return { text, mode, run: this.unlessRefused({ kind: "mode", name: mode.name, args: text }, mode) };
     if (!isCommand) return { text };
     const refuse = () => {
-      const names = registry.all("command").map(({ value }) => `/${value.name}`);
-      throw new UsageError(`There is no command ${word}.${didYouMean(word, names)} /help lists them.`);
+      const commands = registry.all("command").map(({ value }) => value);
+      const sought = commands.find(({ soughtAs }) => soughtAs?.includes(word.slice(1)));
+      const names = commands.map(({ name }) => `/${name}`);
+      const hint = sought ? ` Try /${sought.name}: ${sought.description}.` : didYouMean(word, names);
+      throw new UsageError(`There is no command ${word}.${hint} /help lists them.`);
     };
     return { text, run: refuse };
   }

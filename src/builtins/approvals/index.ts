@@ -62,6 +62,7 @@ export function activate(host: PluginHost): void {
   });
   host.commands.register({
     name: "approve",
+    soughtAs: ["approvals", "sandbox"],
     group: "Everyday",
     usage: "[MODE]",
     description: "Show or set what passes without a question",

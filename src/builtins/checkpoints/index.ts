@@ -79,6 +79,7 @@ export function activate(host: PluginHost): void {
   });
   host.commands.register({
     name: "rewind",
+    soughtAs: ["tree", "checkpoint"],
     group: "Sessions",
     usage: "[TURN]",
     description: "Go back to before an earlier turn",

@@ -21,6 +21,8 @@ export interface Command {
   /** Without the slash. */
   readonly name: string;
   readonly aliases?: readonly string[];
+  /** Names that people may try for it. They take no name from anyone: the error for an unknown command points here. */
+  readonly soughtAs?: readonly string[];
   readonly description: string;
   /** Its arguments, for `/help`. */
   readonly usage?: string;
