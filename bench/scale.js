@@ -11,7 +11,7 @@ const REPLIES = {
 };
 
 export async function run() {
-  const clai = await Subject.create("clai");
+  const [clai, floor] = await Promise.all(["clai", "libraries"].map(Subject.create));
   const rows = [];
   const add = (name, value, unit, limit) => rows.push({ name, value, unit, limit });
   try {
@@ -29,8 +29,12 @@ export async function run() {
     const { times, memory } = await steps(clai, 600);
     // Apart, since the keys would add to the steps' times.
     const { during } = await steps(clai, 600, { typing: true });
-    add("600 steps: one of the first 60", median(times.slice(0, 60)), "ms");
-    add("  one of the last 60", median(times.slice(-60)), "ms");
+    // The floor does nothing with the history but send it, so its growth is what the bytes cost.
+    const least = (await steps(floor, 600)).times;
+    const addSteps = (name, part) =>
+      rows.push({ name, value: median(part(times)), unit: "ms", floors: { libraries: median(part(least)) } });
+    addSteps("600 steps: one of the first 60", (all) => all.slice(0, 60));
+    addSteps("  one of the last 60", (all) => all.slice(-60));
     add("  key echo meanwhile, median", median(during), "ms");
     add("  the slowest", Math.max(...during), "ms", 50);
     add("  memory afterwards", memory, "MB");
@@ -57,7 +61,7 @@ export async function run() {
     add("50 drop-in plugins: first key", withPlugins("firstKey"), "ms");
     add("  first request, for each plugin", (withPlugins("firstRequest") - without("firstRequest")) / 50, "ms");
   } finally {
-    await clai.close();
+    await Promise.all([clai.close(), floor.close()]);
   }
   return rows;
 }
