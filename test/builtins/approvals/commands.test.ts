@@ -411,7 +411,13 @@ test.each([
     "psql shop < a.txt",
     "cat a.txt | git apply",
   ],
-  ...["echo 1 | (cd src && node)", "{ sqlite3 shop.db; } <<E\nselect 1\nE", "echo make | bash -s a"],
+  ...[
+    "echo 1 | (cd src && node)",
+    "{ sqlite3 shop.db; } <<E\nselect 1\nE",
+    "echo make | bash -s a",
+    "echo junk | xargs rm -rf",
+    "cat a.txt | xargs -I{} sh -c {}",
+  ],
 ])("A offers no rule for %j, whose input says what it does", async (command) => {
   expect(await offered(command)).toEqual([]);
 });

@@ -4,9 +4,9 @@ import { flatten, type Run } from "../bash/actions.ts";
 /** With no file of code named, these run their input. */
 const INTERPRETER =
   /^(node|bun|deno|tsx|ts-node|i?python[\d.]*|pypy3?|ruby|irb|perl|php|lua|R|Rscript|julia|osascript|pwsh|(r?ba|da|a|z|m?k|fi|t?c)?sh)$/;
-/** These obey their input whatever their arguments name. */
+/** These take commands, or the files to work on, from their input, whatever their arguments name. */
 const OBEYS_INPUT =
-  /^(psql|mysql|mariadb|sqlite3|duckdb|mongosh|redis-cli|clickhouse(-client)?|ssh|sftp|docker|podman|kubectl|patch|ed|ex|crontab)$/;
+  /^(psql|mysql|mariadb|sqlite3|duckdb|mongosh|redis-cli|clickhouse(-client)?|ssh|sftp|docker|podman|kubectl|xargs|parallel|at|batch|patch|ed|ex|crontab)$/;
 const NAMES_INPUT = /^(--?[\w-]+=)?(-|\/dev\/(stdin|fd\/\d+))$/;
 
 /**
