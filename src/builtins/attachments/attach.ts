@@ -1,7 +1,7 @@
 import { type ContentPart, messageOf, type PluginHost, plainText, shellQuote, topics } from "clai";
 import type { Located } from "./located.ts";
 import { readAttachment } from "./read.ts";
-import { referencedFiles } from "./references.ts";
+import { type Reference, referencedFiles } from "./references.ts";
 
 const MAX_FILES = 50;
 const MAX_CHARACTERS = 120_000;
@@ -18,11 +18,12 @@ interface Request {
 /** The parts for a prompt's files. One that cannot be attached is reported to the user and the model, and the rest go on. */
 export async function attach(host: PluginHost, { text, given, typed, signal }: Request): Promise<ContentPart[]> {
   const { roots, session } = host;
-  const spelt = [...typed, ...referencedFiles(text, roots)];
+  const spelt: Reference[] = [...typed, ...referencedFiles(text, roots)];
   const all = [...new Set([...given, ...spelt.map(({ path }) => path)])];
   const paths = all.slice(0, MAX_FILES);
   // As many characters as the window has tokens is about a quarter of it.
   const characters = Math.min(MAX_CHARACTERS, Math.floor((session.model?.contextWindow ?? Infinity) / paths.length));
+  const limits = { characters, inputs: session.model?.inputs ?? [] };
   const parts: ContentPart[] = [];
   const leaveOut = (what: string, why: string) => {
     host.emit(topics.problems, { level: "warning", message: plainText(`Not attached: ${what}. ${why}`) });
@@ -30,12 +31,18 @@ export async function attach(host: PluginHost, { text, given, typed, signal }: R
   };
   for (const path of paths) {
     try {
-      const file = spelt.find((candidate) => candidate.path === path);
-      if (file && !given.includes(path)) await checkAccess(host, file, signal);
-      const { content, summary } = await readAttachment(path, { characters, inputs: session.model?.inputs ?? [] });
-      signal.throwIfAborted();
-      parts.push(...content);
-      host.ui.print(plainText(`Attached ${roots.display(path)} · ${summary}`));
+      const mentions = spelt.filter((candidate) => candidate.path === path);
+      if (mentions[0] && !given.includes(path)) await checkAccess(host, mentions[0], signal);
+      const places = [...(given.includes(path) ? [undefined] : []), ...mentions.map(({ lines }) => lines)];
+      const sent = new Set<string>();
+      for (const lines of new Set(places)) {
+        const { content, summary } = await readAttachment(path, limits, lines);
+        signal.throwIfAborted();
+        if (sent.has(summary)) continue;
+        sent.add(summary);
+        parts.push(...content);
+        host.ui.print(plainText(`Attached ${roots.display(path)} · ${summary}`));
+      }
     } catch (error) {
       signal.throwIfAborted();
       leaveOut(roots.display(path), messageOf(error));

@@ -13,6 +13,7 @@ import {
   readableText,
 } from "clai";
 import { notebookText, pdfText } from "./documents.ts";
+import { excerpt, type Lines } from "./lines.ts";
 
 /** What is read of a text file. Past this, only its start is attached. */
 const TEXT_BYTES = 1024 * 1024;
@@ -33,8 +34,8 @@ export interface Attachment {
   readonly summary: string;
 }
 
-/** A file or a folder as it is now, with its path. */
-export async function readAttachment(path: string, limits: Limits): Promise<Attachment> {
+/** A file or a folder as it is now, with its path. A single line is sent with the whole file, if that fits. */
+export async function readAttachment(path: string, limits: Limits, lines?: Lines): Promise<Attachment> {
   const stats = await stat(path);
   if (stats.isDirectory()) return listing(path, limits);
   if (!stats.isFile()) throw new Error("It is a pipe, a socket or a device.");
@@ -48,6 +49,12 @@ export async function readAttachment(path: string, limits: Limits): Promise<Atta
   const whole = stats.size <= TEXT_BYTES;
   const text = readableText(whole ? start : toLineEnd(start));
   if (text === undefined) return byPath(path, `it is binary (${formatBytes(stats.size)})`);
+  if (lines && (lines.last !== undefined || !whole || text.length > limits.characters)) {
+    if (stats.size > DOCUMENT_BYTES)
+      throw new Error(`Lines are read from files of up to ${formatBytes(DOCUMENT_BYTES)}.`);
+    const part = excerpt(whole ? text : (readableText(await readFile(path)) ?? text), lines);
+    return textual(path, `[Only ${part.place} are here.]\n${part.text}`, part.place, limits);
+  }
   if (whole) return textual(path, text, text ? plural(text.trimEnd().split("\n").length, "line") : "empty", limits);
   const size = formatBytes(stats.size);
   const head = `${text.slice(0, limits.characters).toWellFormed()}\n[… only the start of ${size} is here …]`;

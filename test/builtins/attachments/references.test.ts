@@ -22,9 +22,6 @@ test.each([
   ["see (@a.txt), then @./a.txt.", "a.txt", "alpha"],
   ["@a.txt:12 is wrong", "a.txt", "alpha"],
   ["@a.txt:12:5: is wrong", "a.txt", "alpha"],
-  ["explain @a.txt:10-20.", "a.txt", "alpha"],
-  ["explain @a.txt#L10-20", "a.txt", "alpha"],
-  ["explain @a.txt#L10C2-L20C9", "a.txt", "alpha"],
   ["@~/project/a.txt's end", "a.txt", "alpha"],
   ['read @"a b.txt", please', "a b.txt", "spaced"],
   ["read @a\\ b.txt", "a b.txt", "spaced"],
@@ -141,4 +138,24 @@ test("with no one to ask, a secret file is left out until the flag that the warn
   expect(stderr).toContain("--allow 'read(.env)'");
   await box.run([...server.args(), "--allow", "read(.env)", "-p", "check @.env"]);
   expect(server.requests.map(({ messages }) => messages[0].text.includes("hush"))).toEqual([false, true]);
+});
+
+const numbered = (count: number) =>
+  Array.from({ length: count }, (_, at) => `line ${at + 1} ${"x".repeat(50)}\r\n`).join("");
+const numbersIn = (text: string) => [...text.matchAll(/^line (\d+)/gm)].map(([, number]) => Number(number));
+
+test.each([
+  ["explain @long.txt:3000-3002.", [3000, 3001, 3002]],
+  ["explain @long.txt#L29999-40000", [29_999, 30_000]],
+  ["explain @long.txt#L2C2-L3C9", [2, 3]],
+  ["compare @long.txt:1-2 with @long.txt:9-8, and again @long.txt#1-2", [1, 2, 8, 9]],
+  ["@long.txt:25000:7 is wrong", Array.from({ length: 201 }, (_, at) => 24_900 + at)],
+])("%s attaches those lines", async (line, numbers) => {
+  const { text } = await attach(line, { files: { "long.txt": numbered(30_000) } });
+  expect(numbersIn(text)).toEqual(numbers);
+  expect(text).toMatch(/Only lines \d+-\d+ of 30000 are here/);
+});
+
+test("lines past a file's end are reported", async () => {
+  expect((await attach("see @a.txt:10-20", { files })).text).toContain("It has no line 10: its last is 1.");
 });
