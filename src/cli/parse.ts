@@ -195,7 +195,7 @@ export function parse(
       agentFile: given.agent,
       roots: given.root?.flatMap((list: string) => list.split(",").filter(Boolean)),
       resume: given.resume ?? (given.continue && "latest"),
-      flagsToResume: [...(given.cfg ? ["--cfg", given.cfg] : []), ...(baseUrl ? ["--base-url", baseUrl] : [])],
+      flagsToResume: given.cfg ? ["--cfg", given.cfg] : [],
     },
     words: program.args,
     prompt: given.prompt,

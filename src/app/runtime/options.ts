@@ -29,7 +29,7 @@ export interface Setup {
   readonly instructions?: string;
   /** An id, a prefix or `latest`; true for the picker. */
   readonly resume?: string | true;
-  /** What a later command line must repeat to get back to this folder and this model's server. */
+  /** What a later command line must repeat to get back to this folder and these settings. */
   readonly flagsToResume?: readonly string[];
   readonly allFolders?: boolean;
   readonly trustProject?: boolean;

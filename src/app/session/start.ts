@@ -45,17 +45,22 @@ async function sessionToResume(
 }
 
 async function selectModel(
-  { settings, models }: Pick<SessionParts, "settings" | "models">,
+  { settings, models, host }: Pick<SessionParts, "settings" | "models" | "host">,
   { baseUrl }: Setup,
   sessionModel: string | null | undefined,
 ): Promise<void> {
-  const wanted = settings.shell.model ?? sessionModel ?? (baseUrl && "openai-compatible");
+  const isGiven = settings.overrides.some(({ key }) => key === "model");
+  // An address that is given for a session is that of the session's model, and no place for the stored model's key.
+  const chosen = baseUrl && sessionModel && !isGiven ? sessionModel : settings.shell.model;
+  const wanted = chosen ?? sessionModel ?? (baseUrl && "openai-compatible");
   if (!wanted) return;
   if (baseUrl) models.redirect = { provider: wanted.split(":")[0] ?? "", baseUrl };
   try {
-    await models.select(wanted);
+    const { id } = await models.select(wanted);
+    if (sessionModel && id !== sessionModel && !isGiven)
+      host.ui.print(`This session used ${sessionModel}, and goes on with ${id}. /model changes it.`);
   } catch (error) {
-    if (baseUrl || settings.overrides.some(({ key }) => key === "model")) throw error;
+    if (baseUrl || isGiven) throw error;
     // Another model is not picked instead: the user may have chosen this one to keep their code local.
     models.unusable = `The model ${wanted} cannot be used. ${messageOf(error)}`;
   }

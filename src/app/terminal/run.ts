@@ -59,7 +59,8 @@ export async function runInteractive(
     const closed = withDeadline(session.close(), CLOSE_LIMIT_MS, "Closing took too long.");
     await ending.closing(closed).catch((error) => log.write("clai", error));
     await shell.backlog.drawn.catch((error) => log.write("clai", error));
-    const resume = ["clai", ...(setup.flagsToResume ?? []).map(shellQuote), "--resume"].join(" ");
+    const flags = [...modelFlags(session.parts), ...(setup.flagsToResume ?? [])];
+    const resume = ["clai", ...flags.map(shellQuote), "--resume"].join(" ");
     if (session.storedId) ui.print(ui.theme.muted(`Resume with: ${resume} ${session.storedId}`));
     screen.release();
     await ending.output(terminal.output.drained());
@@ -70,6 +71,14 @@ export async function runInteractive(
       process.kill(process.pid, "SIGHUP");
     }
   }
+}
+
+/** An address never goes without its model: the stored model's key would be sent there. */
+function modelFlags({ models: { current, redirect }, settings }: SessionParts): string[] {
+  if (!current) return [];
+  if (redirect?.provider === current.provider) return ["--model", current.id, "--base-url", redirect.baseUrl];
+  const stored = settings.stored.get("model");
+  return stored === undefined || stored === current.id ? [] : ["--model", current.id];
 }
 
 /** What the user sees first: what was loaded, the conversation that they resumed, and a way to a model if they have none. */

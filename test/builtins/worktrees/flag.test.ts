@@ -33,7 +33,9 @@ test("in a terminal, an unchanged one is removed at the end, and the printed com
   await clai.exited;
   expect(box.branches()).toBe("");
 
-  const [, words] = /Resume with: clai --base-url \S+ (--worktree look --resume \S+)/.exec(clai.text());
+  const [, words] = /Resume with: clai --model \S+ --base-url \S+ (--worktree look --resume \S+)/.exec(
+    clai.text().replaceAll(/\s+/g, " "),
+  );
   const resumed = await box.run([...server.args(), ...words.split(" "), "-p", "More"]);
   expect(resumed).toMatchObject({ code: 0, stderr: expect.not.stringContaining("This session was") });
   expect(server.requests[1].system).toMatch(/Working folder: \S+\/look /);
