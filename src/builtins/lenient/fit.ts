@@ -22,6 +22,7 @@ const SAME_ARGUMENT = [
   "limit max_results head_limit",
   "depth max_depth",
   "url uri",
+  "multiple multi_select",
 ];
 const SAME_CHOICE = ["done completed complete", "pending todo not_started"];
 /** Arguments that hold a whole document, which a model may send as data when it is JSON. */

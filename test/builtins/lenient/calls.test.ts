@@ -30,6 +30,20 @@ const own = (input, name = "own") => ({ tools: [tool({ name, description: "", in
 const object = (properties, more) => ({ type: "object", properties, ...more });
 
 describe("other agents' names", () => {
+  test("a question keeps its options and its choice of several, and loses its tab's header", async () => {
+    const options = [{ label: "A" }, { label: "B" }];
+    const questions = [{ question: "Which?", header: "Pick", multiSelect: true, options }];
+    const clai = await shell({
+      builtIns: ["lenient", "ask-user"],
+      replies: [call("AskUserQuestion", { questions }), "ok"],
+      answers: ["A"],
+    });
+    const used = [];
+    clai.host.on("after_tool_validate", ({ input }) => void used.push(input));
+    await clai.send("go");
+    expect(used).toEqual([{ questions: [{ question: "Which?", multiple: true, options }] }]);
+  });
+
   test("a workdir is where the command runs, and the question shows it", async () => {
     const files = { "build/keep": "", "web/build/old": "" };
     const replies = [call("bash", { command: "rm -r build", workdir: "web" }), "ok"];
