@@ -66,6 +66,41 @@ test("enter steers a running turn, alt+enter queues, alt+up takes back, and an u
   expect(lastText(await server.request(3))).toBe("afterwards");
 });
 
+test("escape never joins a queued command with prose", async () => {
+  const [box, server] = [sandbox(), await modelServer([{ text: "working", hold: deferred().promise }, "Done."])];
+  const clai = await box.shell(server.args());
+  clai.send("start");
+  await clai.waitFor("working");
+  clai.send("!touch queued");
+  clai.send("and then");
+  await clai.waitFor(/queued: !touch queued/);
+  await clai.waitFor("steering: and then");
+  clai.type("touch base");
+  clai.press("escape");
+  await clai.waitFor(/kept for ctrl\+p: !touch queued[\s\S]*Cancelled\./);
+  clai.press("enter");
+  expect(lastText(await server.request(1))).toMatch(/and then\ntouch base$/);
+  expect(box.exists("base")).toBe(false);
+  clai.press("ctrl+p", "ctrl+p", "ctrl+p");
+  await clai.waitFor(/^\$ !?touch queued/m, { screen: true });
+});
+
+test.each([
+  ["before the reply", { hold: deferred().promise }],
+  ["in the reply", { text: "partial", hold: deferred().promise }],
+])("after an escape %s, the model is told that the turn was cancelled", async (_, reply) => {
+  const server = await modelServer([reply, "Done."]);
+  const clai = await sandbox().shell(server.args());
+  clai.send("delete the docs");
+  await server.request(0);
+  if (reply.text) await clai.waitFor(reply.text);
+  clai.press("escape");
+  await clai.waitFor("Cancelled.");
+  clai.send("list the tests");
+  const said = (await server.request(1)).messages.map(({ text }) => text).join("\n");
+  expect(said).toMatch(/delete the docs[\s\S]*turn was cancelled[\s\S]*list the tests/);
+});
+
 test("ctrl+c cancels, terminates, then quits, and keeps the draft", async () => {
   const [box, server] = [sandbox(), await modelServer([{ text: "partial", hold: deferred().promise }, call("stuck")])];
   box.write(
@@ -81,7 +116,6 @@ test("ctrl+c cancels, terminates, then quits, and keeps the draft", async () => 
   clai.press("enter");
   await clai.waitFor("◦ stuck");
   expect(server.requests[1].messages[1].text).toBe("partial");
-  expect(server.requests[1].messages[2].text).toContain("cancelled before its end");
   clai.type("second draft");
   clai.press("ctrl+c", "ctrl+c");
   await clai.waitFor(/✗ stuck[\s\S]*❯ second draft/);

@@ -27,7 +27,6 @@ export interface RepairTarget {
 }
 
 export const UNKNOWN_OUTCOME = "The call was interrupted and its outcome is unknown. Check before you repeat it.";
-const CUT_SHORT = "(That reply was cancelled before its end.)";
 const MAX_PICTURES = 90;
 /** Anthropic takes 32 MB in a request, and a full window of text is about 4 MB. */
 const FILE_BUDGET = 24 * 1024 * 1024;
@@ -117,8 +116,7 @@ function repairOne(
     return [call];
   });
   const saysSomething = parts.some(({ type }) => type !== "reasoning");
-  const messages: Message[] = saysSomething ? [{ ...message, content: parts }, ...answers] : [];
-  if (saysSomething && message.cancelled) messages.push(userMessage(CUT_SHORT, "note"));
+  const messages = saysSomething ? [{ ...message, content: parts }, ...answers] : [];
   return { results, messages, callIds: answers.map(({ callId }) => callId) };
 }
 

@@ -18,6 +18,7 @@ import type { Queue } from "./queue.ts";
 import type { Recorder } from "./recorder.ts";
 
 export const MAX_PROMPT_CHARACTERS = 10 * 1024 * 1024;
+const CANCELLED = "The turn was cancelled here. Go on with it only if the user asks for that.";
 const TURN_END_LIMIT_MS = 15_000;
 
 /** `typed` is the command that the prompt came from, which front ends have been shown already. */
@@ -90,10 +91,14 @@ export class Turns {
 
     this.active = true;
     recorder.begin();
+    const lastBefore = conversation.messages.at(-1);
     const result = await this.converse(prompt, turn.signal, forced).catch((error) => endingOf(error, turn.signal));
     for (const stopListening of listeners) stopListening();
     this.active = false;
 
+    // Or a prompt that was taken back at once would seem to be part of the next.
+    if (result.outcome === "cancelled" && conversation.messages.at(-1) !== lastBefore)
+      this.notes.unshift(userMessage(CANCELLED, "note"));
     // A steer that the model never read becomes the next turn.
     const unread = this.takeSteers().join("\n\n");
     if (unread) queue.push({ line: unread, run: (next) => this.run({ text: unread }, next) }, { first: true });

@@ -1,4 +1,5 @@
 import { withDeadline } from "../../kit/abort.ts";
+import { oneLine } from "../../kit/clip.ts";
 import type { KeyBinding } from "../../plugins/api/ui.ts";
 import type { Queue } from "../session/queue.ts";
 import type { Router } from "../session/router.ts";
@@ -106,9 +107,18 @@ async function send(context: KeyContext, queued: boolean): Promise<void> {
   await keyboard.holding(withDeadline(complete, COMPLETENESS_WAIT_MS, "").then(act, submit));
 }
 
-function takeBack({ router, ui: { draft } }: KeyContext): void {
+/** Only prompts are joined: below a `!command`, prose would run as part of its script. */
+function takeBack({ router, ui }: KeyContext): void {
+  const { draft } = ui;
   const lines = router.takeBack();
-  if (lines.length > 0) draft.set([...lines, draft.text].filter(Boolean).join("\n"));
+  if (lines.length === 0) return;
+  const isPrompt = (line: string) => !router.read(line).run;
+  const prompts = lines.filter(isPrompt);
+  let fitting = !draft.text || isPrompt(draft.text) ? prompts : [];
+  if (!draft.text && prompts.length === 0) fitting = lines.slice(-1);
+  if (fitting.length > 0) draft.set([...fitting, draft.text].filter(Boolean).join("\n"));
+  const others = lines.filter((line) => !fitting.includes(line)).map((line) => oneLine(line, 40));
+  if (others.length > 0) ui.print(`Taken back, and kept for ctrl+p: ${others.join(" · ")}`);
 }
 
 function interrupter({ queue, ui, history, flash, quit }: KeyContext, cancel: () => void): () => void {

@@ -52,8 +52,6 @@ export interface AssistantMessage {
   /** Who wrote it, as `provider:name`. Reasoning is replayed to this model alone. */
   readonly model: string;
   readonly content: readonly AssistantPart[];
-  /** The run was cancelled while it streamed, so this is only its start. */
-  readonly cancelled?: boolean;
 }
 
 export interface ToolMessage {
