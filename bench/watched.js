@@ -57,7 +57,7 @@ export class Watched extends Pty {
     await new Promise(setImmediate);
     this.type("\r");
     const again = setInterval(() => this.type("\r"), 150);
-    return request.finally(() => clearInterval(again));
+    return withDeadline(request, () => `No request came:\n${this.screen()}`).finally(() => clearInterval(again));
   }
 
   /** Waits until the processes have used no CPU to speak of for a second. */
@@ -121,4 +121,11 @@ export class Watched extends Pty {
     }
     await super.close();
   }
+}
+
+function withDeadline(work, explain) {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error(explain())), LIMIT_MS);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }

@@ -5,7 +5,7 @@ import type { Runtime } from "./app/runtime/runtime.ts";
 import type { Screen } from "./app/terminal/screen.ts";
 import { BUILT_INS, SHARED_MODULES } from "./builtins/index.ts";
 import { delivered } from "./cli/delivered.ts";
-import { withoutYielding } from "./cli/flags.ts";
+import { type Declaring, withoutYielding } from "./cli/flags.ts";
 import { type Invocation, parse } from "./cli/parse.ts";
 import { plainText } from "./kit/controls.ts";
 import { messageOf, UsageError, withHint } from "./kit/errors.ts";
@@ -45,7 +45,7 @@ async function run(argv: readonly string[], opened: Screen | undefined): Promise
     // Only now is it known whose flag that is. The plugins that it names may declare flags too.
     if (argv.some((word) => word.split("=")[0] === "--optin"))
       declared = await discover(parse(argv, declared, { lenient: true }));
-    invocation = parse(argv, declared);
+    invocation = await parseStrictly(argv, declared);
   }
   const { words, format, subcommand, wrapper } = invocation;
   const setup = setupOf(invocation);
@@ -83,6 +83,16 @@ async function run(argv: readonly string[], opened: Screen | undefined): Promise
   if (!wrapper) return runShell(setup);
   const { runWrapper } = await import("./cli/wrapper.ts");
   return withRuntime(invocation, (runtime) => runWrapper(runtime, setup, wrapper, runShell));
+}
+
+async function parseStrictly(argv: readonly string[], declared: readonly Declaring[]): Promise<Invocation> {
+  try {
+    return parse(argv, declared);
+  } catch (error) {
+    if (error instanceof CommanderError && error.code === "commander.unknownOption")
+      error.message = (await import("./cli/slips.ts")).withOurFlag(error.message, declared);
+    throw error;
+  }
 }
 
 /** Loading blocks, so the largest parts of the terminal's shell come one at a time, and keys are drawn between them. */

@@ -200,7 +200,7 @@ export const BUILT_INS: BuiltIns = [
     enabled: false,
     flags: [
       { flag: "--warm", description: "start a fresh session with example rounds" },
-      { flag: "--no-warm", disables: true, yields: true, description: "start without them" },
+      { flag: "--no-warm", disables: true, yields: true, description: "start without example rounds" },
     ],
     load: () => import("./warm/index.ts"),
   },
@@ -227,7 +227,14 @@ export const BUILT_INS: BuiltIns = [
   {
     id: "usage",
     description: "Tokens, cost and what fills the window",
-    flags: [{ flag: "--max-cost <dollars>", field: "max_cost", description: "stop once a run has cost this much" }],
+    flags: [
+      {
+        flag: "--max-cost <dollars>",
+        soughtAs: ["--max-budget-usd"],
+        field: "max_cost",
+        description: "stop once a run has cost this much",
+      },
+    ],
     load: () => import("./usage/index.ts"),
   },
   // Before `fallback`, which must not hide the failure that it looks for.
@@ -327,9 +334,33 @@ export const BUILT_INS: BuiltIns = [
     description: "Ask before a tool changes anything",
     required: true,
     flags: [
-      { flag: "--approve <mode>", field: "mode", description: "read_only, plan, ask, edits, sandbox, auto or bypass" },
-      { flag: "--allow <rule>", field: "allow", repeat: true, description: "let calls pass, as in exec(npm test *)" },
-      { flag: "--deny <rule>", field: "deny", repeat: true, description: "refuse calls, as in read(**/.env*)" },
+      {
+        flag: "--approve <mode>",
+        soughtAs: [
+          "--permission-mode",
+          "--dangerously-skip-permissions",
+          "--ask-for-approval",
+          "--sandbox",
+          "--full-auto",
+          "--yolo",
+        ],
+        field: "mode",
+        description: "read_only, plan, ask, edits, sandbox, auto or bypass",
+      },
+      {
+        flag: "--allow <rule>",
+        soughtAs: ["--allowedTools", "--allowed-tools"],
+        field: "allow",
+        repeat: true,
+        description: "let calls pass, as in exec(npm test *)",
+      },
+      {
+        flag: "--deny <rule>",
+        soughtAs: ["--disallowedTools", "--disallowed-tools"],
+        field: "deny",
+        repeat: true,
+        description: "refuse calls, as in read(**/.env*)",
+      },
     ],
     load: () => import("./approvals/index.ts"),
   },

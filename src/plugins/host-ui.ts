@@ -52,6 +52,7 @@ export function createUi(scope: Scope, services: Services): Ui {
       };
     },
     draw: (block, options) => frontend().draw(block, options),
+    loadEarlier: () => frontend().loadEarlier(),
     reprint: (block, options) => frontend().reprint(block, options),
     redraw: () => frontend().redraw(),
     title: (text) => frontend().title(text),

@@ -44,6 +44,7 @@ const CLEANUP_LIMIT_MS = 3000;
 
 /** What one activation of a plugin owns. Unloading is disposing of this. */
 export class Scope {
+  readonly createdAt = Date.now();
   readonly children = new Set<Child>();
   settingsSchema: z.ZodObject | undefined;
   dead = false;

@@ -15,6 +15,7 @@ import type { Children } from "./system/children.ts";
 export interface Frontend extends Omit<Surface, "print" | "show" | "open">, Pick<PluginHost, "fullScreen"> {
   readonly attended: boolean;
   permit(request: Permission): Promise<Answer<Permit>>;
+  loadEarlier(): Promise<void>;
 }
 
 export interface StateStore {

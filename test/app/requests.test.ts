@@ -471,7 +471,7 @@ describe("a wrong address", () => {
   test("where nothing listens says to start the server", async () => {
     const { clai, server } = await on(CHAT, "m", [], { settings: { retries: 0 } });
     server.close();
-    expect((await clai.send("go")).reason).toMatch(/ECONNREFUSED.* Start the server, or give its address/);
+    expect((await clai.send("go")).reason).toMatch(/ECONNREFUSED.* Start the server, or check its address/);
   });
 });
 

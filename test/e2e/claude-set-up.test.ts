@@ -149,3 +149,26 @@ test("the doctor names a plugin's unused part, and does not call it a fault", as
   const { stdout } = await box.run([...(await modelServer()).args(), "--doctor"]);
   expect(stdout.match(/^.*language servers/gm)).toEqual(["? plugin kit: clai does not use its language servers"]);
 });
+
+test("/trust offers what came into the project after the start, and a command that waits for it says so", async () => {
+  const [box, server] = [sandbox(), await modelServer(["Fixed."])];
+  const clai = await box.shell(server.args());
+  box.write(".claude/commands/fix.md", "Fix issue $ARGUMENTS.");
+  box.write(
+    ".claude/settings.json",
+    JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: "command", command: "true" }] }] } }),
+  );
+  box.write(".mcp.json", JSON.stringify({ mcpServers: { late: { command: "true" } } }));
+  clai.send("/trust");
+  await clai.waitFor("Approve it?");
+  for (const offer of [
+    /commands \(off\): \/fix/,
+    /hooks in .claude.settings.json \(off\)/,
+    /late.*\(off\)|\(off\).*late/,
+  ])
+    expect(clai.text()).toMatch(offer);
+  await clai.answer("n");
+  await clai.idle();
+  clai.send("/fix 12");
+  await clai.waitFor("There is no command /fix until you approve the commands in .claude/commands with /trust.");
+});

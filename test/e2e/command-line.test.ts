@@ -80,6 +80,14 @@ test("clai doctor points to the flag, and other prompts still reach the model", 
   expect(await run(["version"])).toMatchObject({ stdout: "ok\n", stderr: expect.stringContaining("clai --version") });
 });
 
+test.each([
+  ["--dangerously-skip-permissions", "Try --approve <mode>."],
+  ["--output-format=json", "Try --json or --json-stream."],
+  ["--max-turns", "Try --max-steps <count>."],
+])("another agent's flag %s is refused with the name of ours", async (flag, hint) => {
+  expect(await sandbox().run([flag, "-p", "hi"])).toMatchObject({ code: 2, stderr: expect.stringContaining(hint) });
+});
+
 test("auto lifts a stored limit on steps and calls", async () => {
   const box = sandbox();
   const server = await modelServer([call("list_files"), call("glob", { pattern: "*" }), "done"]);

@@ -137,11 +137,43 @@ test("a long session is drawn in order, and a line that was sent meanwhile comes
   expect(clai.text().match(/(Prompt|Reply) \d\./g)).toEqual(expected);
 });
 
-test("the command that clai gives on leaving names the model's server again", async () => {
-  const server = await modelServer(["Hello."]);
-  const clai = await sandbox().shell(server.args(), { cols: 140 });
+test("a session on a server that was given by flags goes back to it, and the stored model's key does not", async () => {
+  const [box, usual, local] = [sandbox(), await modelServer(["Usual."]), await modelServer(["Hello.", "Again."])];
+  await box.run(["set", "providers.usual", JSON.stringify({ base_url: usual.url, key_command: "echo the-key" })]);
+  await box.run(["set", "model", "usual:big"]);
+  const clai = await box.shell(local.args(), { cols: 140 });
   clai.send("hi");
   await clai.waitFor("Hello.");
   clai.send("/quit");
-  await clai.waitFor(`Resume with: clai --base-url ${server.url} --resume `);
+  await clai.waitFor(`Resume with: clai --model openai-compatible:mock --base-url ${local.url} --resume `);
+
+  expect((await box.run(["--base-url", local.url, "-c", "-p", "more"])).stdout).toContain("Again.");
+  expect(local.requests[1].body.model).toBe("mock");
+  expect(JSON.stringify(local.requests[1].headers)).not.toContain("the-key");
+  const { stderr } = await box.run(["-c", "-p", "and more"]);
+  expect(stderr).toContain("This session used openai-compatible:mock, and goes on with usual:big.");
+});
+
+test("the transcript view finds the turns that a resume did not draw", async () => {
+  const box = sandbox();
+  const turns = Array.from({ length: 12 }, (_, turn) => turn);
+  const server = await modelServer([call("list_files"), ...turns.map((turn) => `Reply <${turn}>.`)]);
+  const live = await box.shell(server.args());
+  for (const turn of turns) {
+    live.send(`Prompt ${turn}`);
+    await live.waitFor(`Reply <${turn}>.`);
+    await live.idle();
+  }
+  live.send("/quit");
+  await live.exited;
+
+  const clai = await box.shell([...server.args(), "-c"]);
+  await clai.waitFor("Reply <11>.");
+  expect(clai.text()).not.toContain("Reply <0>.");
+  clai.press("ctrl+r");
+  await clai.waitFor("/ search", { screen: true });
+  clai.type("g");
+  await clai.waitFor(/Prompt 0[\s\S]*list_files[\s\S]*Reply <0>[\s\S]*Reply <1>[\s\S]*Prompt 2/, { screen: true });
+  clai.type("/nowhere\r");
+  await clai.waitFor(/ No block holds "nowhere"\.\s*$/, { screen: true });
 });

@@ -283,3 +283,23 @@ test("with no arguments, what is typed before the settings are read stays in the
   await clai.waitFor("Hello.");
   expect(server.requests[0].messages.at(-1).text).toContain("early words");
 });
+
+test("the status row names a call whose arguments are still arriving", async () => {
+  const arrived = deferred();
+  const write = call("write_file", { path: "a.txt", content: "a line\n".repeat(500) });
+  const server = await modelServer([{ ...write, hold: arrived.promise }, "Done."]);
+  const clai = await sandbox().shell([...server.args(), "--approve", "edits"]);
+  clai.send("go");
+  await clai.waitFor(/writing write_file, [\d.]+ KB/, { screen: true });
+  arrived.resolve();
+  await clai.waitFor("Done.");
+  await clai.idle();
+  expect(clai.screen()).not.toContain("writing");
+});
+
+test("a sub-agent's question says whose it is", async () => {
+  const replies = [call("delegate", { task: "Tidy the docs" }), call("shell", { command: "touch a" })];
+  const clai = await sandbox().shell((await modelServer(replies)).args());
+  clai.send("go");
+  await clai.waitFor("Allow shell for a sub-agent (Tidy the docs)?");
+});

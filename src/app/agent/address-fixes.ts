@@ -20,6 +20,6 @@ export function withPathFix(message: string, status: number, url: string | undef
 export function withListenerFix(message: string): string {
   const fix = message.includes("through the proxy")
     ? "Start the proxy, or name this host in NO_PROXY."
-    : "Start the server, or give its address with --base-url.";
+    : "Start the server, or check its address, which --base-url sets.";
   return `${message}. ${fix}`;
 }

@@ -16,7 +16,14 @@ import { movedRoots, narrowRoots } from "./run-roots.ts";
 import { ToolRunner } from "./tool-runner.ts";
 
 type Options<Method extends keyof Agent, Index extends number = 0> = Parameters<Agent[Method]>[Index];
-type Origin = { parent?: ToolCall; signal?: AbortSignal; model?: string; cwd?: string; project?: string };
+type Origin = {
+  parent?: ToolCall;
+  signal?: AbortSignal;
+  model?: string;
+  cwd?: string;
+  project?: string;
+  task?: string;
+};
 
 /** Every way into the loop: turns, sub-agents, plain requests and direct tool calls. */
 export class AgentRuntime implements Agent {
@@ -107,7 +114,7 @@ export class AgentRuntime implements Agent {
 
   private async within<Result>(
     kind: Run["kind"],
-    { parent, signal: given = parent?.signal, model, cwd, project }: Origin,
+    { parent, signal: given = parent?.signal, model, cwd, project, task }: Origin,
     own: Partial<RunContext>,
     work: (context: RunContext) => Promise<Result>,
     insisted?: AbortSignal,
@@ -134,6 +141,7 @@ export class AgentRuntime implements Agent {
       kind,
       depth,
       parentCallId: parent?.id,
+      task,
       signal,
       roots,
       model: this.parts.models.current,

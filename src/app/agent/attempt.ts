@@ -20,6 +20,7 @@ interface Options {
   /** The most tokens that the server has taken in one request. */
   readonly largestAccepted: number;
   onText(delta: TextDelta): void;
+  onCallDraft(draft: { name: string; characters: number }): void;
   onWarning(warning: SharedV3Warning): void;
 }
 
@@ -55,6 +56,7 @@ export async function attempt(
   const think = options.thinksInText ? new LeadingThink() : undefined;
   let streaming = false;
   let contentType = "";
+  let draft = { name: "", characters: 0 };
 
   const read = async () => {
     silence.allow("first_token_timeout_s");
@@ -67,6 +69,11 @@ export async function attempt(
       if (value.type === "error" && !/without a finish reason/.test(messageOf(value.error))) throw value.error;
       if (value.type === "stream-start") for (const warning of value.warnings ?? []) options.onWarning(warning);
       if (PREAMBLE.has(value.type)) continue;
+      if (value.type === "tool-input-start") draft = { name: value.toolName, characters: 0 };
+      if (value.type === "tool-input-delta") {
+        draft.characters += value.delta.length;
+        options.onCallDraft(draft);
+      }
       for (const part of think?.split(value) ?? [value]) {
         const delta = reply.add(part);
         if (delta) text.add(delta);

@@ -71,6 +71,7 @@ export class Gatekeeper {
       input,
       effects,
       delegated: run.kind === "subagent",
+      task: run.task,
       reasons: [...advice.reasons, ...reasons],
       choices,
       rules,

@@ -168,7 +168,7 @@ export class Requester {
         part.type === "text" && part.text.trim() ? [{ type: part.type, text: part.text }] : [],
       );
       if (run.signal.aborted && text.length > 0)
-        this.keep(context, request, { role: "assistant", model: id, content: text, cancelled: true }, reply);
+        this.keep(context, request, { role: "assistant", model: id, content: text }, reply);
       throw error;
     }
     const refusal = readRefusal(reply);
@@ -208,6 +208,7 @@ export class Requester {
         shown.text = true;
         dispatcher.emit(topics.textDeltas, { run, ...delta });
       },
+      onCallDraft: (draft) => dispatcher.emit(topics.callDrafts, { run, ...draft }),
       onWarning: (warning) => {
         const line = `${request.model.id}: ${JSON.stringify(warning)}`;
         if (this.isNews(line)) log.write("clai", "%s", line);

@@ -21,7 +21,7 @@ export function registerCommands(parts: Using): void {
 
   commands.register({
     name: "help",
-    soughtAs: ["?", "hotkeys", "keybindings"],
+    soughtAs: ["?", "hotkeys", "keybindings", "skills"],
     group: "Everyday",
     description: "List commands and keys",
     duringTurn: true,

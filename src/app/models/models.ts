@@ -33,7 +33,7 @@ const NO_MODEL = `No model is set. Do one of these:
   set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY or DEEPSEEK_API_KEY
   start Ollama, llama.cpp or LM Studio
   pass --model PROVIDER:NAME, with --base-url URL for a server of your own
-  run clai in a terminal and use /login`;
+  use /login, at clai's prompt in a terminal`;
 
 const SMALL_WINDOW = 32_768;
 const DEFAULT_OUTPUT_TOKENS = 32_000;

@@ -102,8 +102,9 @@ export function assemble(runtime: Runtime, setup: Setup, outlets: Outlets) {
     emit,
   });
   const isBuiltIn = (id: string) => (loader.get(id)?.declared.source ?? "built-in") === "built-in";
-  const router = new Router({ registry, dispatcher, queue, turns, emit, report, isBuiltIn });
   const reloads = new Reloads({ loader, registry, dispatcher, settings, trust, paths, queue, agent, blocks });
+  const awaitingTrust = () => reloads.offers().filter((offer) => !trust.trusts(offer));
+  const router = new Router({ registry, dispatcher, queue, turns, emit, report, isBuiltIn, awaitingTrust });
   const editor = new SettingsEditor({ settings, loader, models, reloads, emit });
 
   const accounts: Accounts = new Accounts({ signIns: models.keys.signIns, env, children, host: () => host });

@@ -16,6 +16,7 @@ export function noTerminal(): Changeable<Frontend> {
     blocks: [],
     idleMs: Infinity,
     draw: ({ source }) => source.split("\n"),
+    async loadEarlier() {},
     reprint() {},
     redraw() {},
     title() {},

@@ -41,6 +41,10 @@ export class Reloads {
     this.whenIdle(`request ${this.pending.size}`, () => this.sync(stale));
   }
 
+  async applyIfIdle(stale: (plugin: Plugin) => boolean): Promise<void> {
+    if (this.parts.agent.idle) await this.sync(stale);
+  }
+
   request(id: string): void {
     this.whenIdle(`reload ${id}`, () => this.sync((plugin) => plugin.id === id));
   }

@@ -21,8 +21,25 @@ export function isPrompt(message: Message): boolean {
  */
 export function replay(conversation: Conversation, registry: Registry, turns = Infinity): SessionEvent[] {
   const { messages } = conversation;
+  return eventsOf(messages.slice(startOfLast(messages, turns)), conversation, registry);
+}
+
+/** Gives, when it is called, the events of some turns before those that a replay of `shownTurns` has now. */
+export function earlierEvents(
+  conversation: Conversation,
+  registry: Registry,
+  { shownTurns, turns }: { shownTurns: number; turns: number },
+): () => SessionEvent[] {
+  const earlier = conversation.messages.slice(0, startOfLast(conversation.messages, shownTurns));
+  return () => eventsOf(earlier.slice(startOfLast(earlier, turns)), conversation, registry);
+}
+
+function startOfLast(messages: readonly Message[], turns: number): number {
   const starts = messages.flatMap((message, index) => (isPrompt(message) ? [index] : []));
-  const shown = messages.slice(Math.max(starts.at(-turns) ?? 0, messages.length - turns * MESSAGES_A_TURN));
+  return Math.max(starts.at(-turns) ?? 0, messages.length - turns * MESSAGES_A_TURN);
+}
+
+function eventsOf(shown: readonly Message[], conversation: Conversation, registry: Registry): SessionEvent[] {
   const recorded = conversation.eventsFrom(shown[0]?.id ?? 0);
   const results = new Map(shown.flatMap((message) => (message.role === "tool" ? [[message.callId, message]] : [])));
   const tools = registry.tools();

@@ -1,15 +1,16 @@
 import { unlessAborted } from "../../kit/abort.ts";
 import { UsageError } from "../../kit/errors.ts";
-import { didYouMean } from "../../kit/nearest.ts";
 import { firstWord } from "../../kit/shell-words.ts";
 import type { SessionEvent } from "../../plugins/api/events.ts";
 import type { Hooks } from "../../plugins/api/hooks.ts";
 import type { Command } from "../../plugins/api/host.ts";
+import type { Offer } from "../../plugins/api/system.ts";
 import type { Interrupts, LineResult, Prompt, PromptMode } from "../../plugins/api/ui.ts";
 import type { Dispatcher } from "../../plugins/dispatch.ts";
 import type { Registry } from "../../plugins/registry.ts";
 import type { Job, Queue } from "./queue.ts";
 import type { Turns } from "./turns.ts";
+import { whyNoCommand } from "./unknown-command.ts";
 
 /** A line, and what it is. With no `run`, it is a prompt. */
 export interface Line {
@@ -27,6 +28,7 @@ interface Parts {
   emit(event: SessionEvent): void;
   report(error: unknown): void;
   isBuiltIn(pluginId: string): boolean;
+  awaitingTrust(): Offer[];
 }
 
 /** A first word with a second slash is a path. */
@@ -53,11 +55,7 @@ export class Router {
     if (mode) return { text, mode, run: this.unlessRefused({ kind: "mode", name: mode.name, args: text }, mode) };
     if (!isCommand) return { text };
     const refuse = () => {
-      const commands = registry.all("command").map(({ value }) => value);
-      const sought = commands.find(({ soughtAs }) => soughtAs?.includes(word.slice(1)));
-      const names = commands.map(({ name }) => `/${name}`);
-      const hint = sought ? ` Try /${sought.name}: ${sought.description}.` : didYouMean(word, names);
-      throw new UsageError(`There is no command ${word}.${hint} /help lists them.`);
+      throw new UsageError(whyNoCommand(word, args, registry, this.parts.awaitingTrust()));
     };
     return { text, run: refuse };
   }

@@ -1,18 +1,26 @@
 import { oneLine } from "../../kit/clip.ts";
+import { withHint } from "../../kit/errors.ts";
 import type { BlockEvent, SessionEvent, ToolEvent } from "../../plugins/api/events.ts";
 import type { ToolCallState, TopicData } from "../../plugins/api/topics.ts";
 import { topics } from "../../plugins/api/topics.ts";
+import type { BlockKind } from "../../plugins/api/view.ts";
+import type { Theme } from "../../theme.ts";
 import { CODE } from "./draw-block.ts";
-import type { TerminalFrontend } from "./frontend.ts";
 import { saidOfCall, type ToolBlockData } from "./tool-block.ts";
-import type { Entry } from "./transcript.ts";
+import type { Entry, Transcript } from "./transcript.ts";
+
+interface Page {
+  readonly theme: Theme;
+  print(source: string, kind?: BlockKind): void;
+  readonly transcript: Pick<Transcript, "turn" | "open" | "update" | "close" | "stream" | "endStream">;
+}
 
 /** Turns a session's events into blocks, whether they are live or come from a resume. */
 export class Follower {
   private readonly calls = new Map<string, { entry: Entry; data: ToolBlockData }>();
   private readonly blocks = new Map<number, Entry>();
 
-  constructor(private readonly ui: Pick<TerminalFrontend, "transcript" | "theme" | "print">) {}
+  constructor(private readonly ui: Page) {}
 
   draw(event: SessionEvent): void {
     const { ui } = this;
@@ -43,7 +51,7 @@ export class Follower {
         return event.level === "warning" ? ui.print(theme.warning(event.message)) : ui.print(event.message, "error");
       case "retry": {
         const abandoned = event.voidsText && transcript.endStream("step") ? "; the text above is abandoned" : "";
-        return ui.print(theme.warning(`${oneLine(event.reason, 200)} Trying again${abandoned}.`));
+        return ui.print(theme.warning(withHint(oneLine(event.reason, 200), `Trying again${abandoned}.`)));
       }
       case "turn_end":
         transcript.endStream("reply");

@@ -6,6 +6,7 @@ import { plainText } from "../../kit/controls.ts";
 import { messageOf } from "../../kit/errors.ts";
 import { MenuRunner } from "../../menus/runner.ts";
 import type { Answer, Menu, Question } from "../../plugins/api/dialogs.ts";
+import type { SessionEvent } from "../../plugins/api/events.ts";
 import type { Permission, Permit } from "../../plugins/api/gate.ts";
 import type { JsonObject } from "../../plugins/api/messages.ts";
 import type { Block, BlockKind, FullScreenControl, FullScreenView } from "../../plugins/api/view.ts";
@@ -19,7 +20,7 @@ import { DialogQueue, type ScreenOptions } from "./dialogs.ts";
 import { BlockDrawer, withoutGraphics } from "./draw-block.ts";
 import type { Editor } from "./editor.ts";
 import type { Screen } from "./screen.ts";
-import { Transcript } from "./transcript.ts";
+import { type Entry, Transcript } from "./transcript.ts";
 
 /** `host.ui`, on a real terminal. */
 export class TerminalFrontend implements Frontend {
@@ -32,6 +33,7 @@ export class TerminalFrontend implements Frontend {
   readonly attended = true;
   /** A key is being acted on, so a dialog that opens now was asked for. */
   private acting = false;
+  private earlier: { next: Entry; events(): SessionEvent[] } | undefined;
 
   constructor(
     readonly screen: Screen,
@@ -85,6 +87,20 @@ export class TerminalFrontend implements Frontend {
 
   reprint(block: Block, { expanded }: { expanded: boolean }): void {
     this.transcript.print(block, expanded);
+  }
+
+  /** Says that these events come before the block that was printed last. They are asked for only if they are wanted. */
+  noteEarlier(events: () => SessionEvent[]): void {
+    const next = this.transcript.blocks.at(-1);
+    this.earlier = next && { next, events };
+  }
+
+  async loadEarlier(): Promise<void> {
+    const { earlier } = this;
+    this.earlier = undefined;
+    if (!earlier) return;
+    const { unprintedBlocks } = await import("./unprinted.ts");
+    this.transcript.insertBefore(earlier.next, await unprintedBlocks(earlier.events(), this.theme));
   }
 
   redraw(): void {

@@ -12,6 +12,7 @@ import { saidOfCall } from "./tool-block.ts";
 
 type Asker = Pick<PluginHost, "ui" | "roots">;
 
+const TASK_CHARACTERS = 40;
 const MAX_REASONS = 6;
 /** A longer reason of the model's could push its command off the screen. */
 const REASON_CHARACTERS = 300;
@@ -22,9 +23,9 @@ const RULE_CHARACTERS = 100;
 
 /** A permission as a question with a list of choices, under all that the user needs to decide it. */
 export async function askPermission(host: Asker, request: Permission): Promise<Answer<Permit>> {
-  const { callId, tool, delegated, choices, rules, remindAfterMs, signal } = request;
+  const { callId, tool, delegated, task, choices, rules, remindAfterMs, signal } = request;
   const answer = await host.ui.ask({
-    prompt: `Allow ${tool}${delegated ? " for a sub-agent" : ""}?`,
+    prompt: `Allow ${tool}${delegated ? " for a sub-agent" : ""}${task ? ` (${inline(oneLine(task, TASK_CHARACTERS))})` : ""}?`,
     choices: choices.map((choice) => listed(choice, rules)),
     hint: "add words with y: note or n: reason",
     instant: ["y"],

@@ -6,7 +6,7 @@ import type { Mouse } from "../../plugins/api/view.ts";
 import { providedPalettes } from "../../plugins/palettes.ts";
 import { createTheme, type Palette, THEME_NAMES, type ThemeName } from "../../theme.ts";
 import { firstFacts, header } from "../commands/status.ts";
-import { isPrompt } from "../session/replay.ts";
+import { earlierEvents, isPrompt } from "../session/replay.ts";
 import type { Session } from "../session/session.ts";
 import { Backlog } from "./backlog.ts";
 import { CompletionList, commandCompleter } from "./completion.ts";
@@ -24,6 +24,8 @@ import { StatusRow } from "./status-row.ts";
 
 const LONG_TURN_MS = 20_000;
 const REPLAYED_TURNS = 10;
+/** The turns before those, which `ui.loadEarlier` adds to the list of blocks. */
+const LISTED_TURNS = 100;
 /** How long an exit waits for the terminal to tell its background. Over a slow link that comes later, and still counts. */
 const BACKGROUND_WAIT_MS = 300;
 
@@ -92,13 +94,22 @@ export class Shell {
     const { id, name = id, messages } = this.session.host.session;
     const turns = messages.filter(isPrompt).length;
     const earlier = turns > REPLAYED_TURNS ? `, the last ${REPLAYED_TURNS} below` : "";
-    this.backlog.add(() => this.ui.print(`Resumed session ${name}: ${plural(turns, "turn")}${earlier}.`));
+    const { conversations, registry } = this.session.parts;
+    const undrawn = earlierEvents(conversations.current, registry, { shownTurns: REPLAYED_TURNS, turns: LISTED_TURNS });
+    this.backlog.add(() => {
+      this.ui.print(`Resumed session ${name}: ${plural(turns, "turn")}${earlier}.`);
+      this.ui.noteEarlier(() => undrawn().filter((event) => this.isShown(event)));
+    });
     const events = this.session.replay({ turns: REPLAYED_TURNS }).flatMap(lineByLine);
     this.backlog.addMany(events.map((event) => () => this.draw(event)));
   }
 
   private draw(event: SessionEvent): void {
-    if (event.type !== "reasoning" || this.session.parts.settings.shell.show_reasoning) this.follower.draw(event);
+    if (this.isShown(event)) this.follower.draw(event);
+  }
+
+  private isShown(event: SessionEvent): boolean {
+    return event.type !== "reasoning" || this.session.parts.settings.shell.show_reasoning;
   }
 
   private follow(event: SessionEvent): void {

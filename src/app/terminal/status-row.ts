@@ -1,5 +1,6 @@
+import { oneLine } from "../../kit/clip.ts";
 import { plainText } from "../../kit/controls.ts";
-import { formatCount, formatDuration } from "../../kit/format.ts";
+import { formatBytes, formatCount, formatDuration } from "../../kit/format.ts";
 import { textWidth } from "../../kit/width.ts";
 import type { SessionEvent } from "../../plugins/api/events.ts";
 import type { Run } from "../../plugins/api/run.ts";
@@ -14,6 +15,8 @@ import type { TerminalFrontend } from "./frontend.ts";
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const TICK_MS = 120;
 const FLASH_MS = 2000;
+/** A shorter call is over too soon to be worth a notice. */
+const LONG_CALL_CHARACTERS = 300;
 const GAUGE_CELLS = 5;
 const NEARLY_FULL = 0.8;
 const PRIORITY = { chip: 50, model: 60, gauge: 70, timer: 80, alarm: 100 };
@@ -31,6 +34,7 @@ export class StatusRow {
   /** The running turn, which a plugin may have moved to another model than the session's. */
   private turn: Run | undefined;
   private thinking = false;
+  private draft: TopicData<typeof topics.callDrafts> | undefined;
   private flashed = { text: "", until: 0 };
 
   constructor(
@@ -41,10 +45,16 @@ export class StatusRow {
     session.host.on("before_model_request", ({ run }) => {
       if (run.kind === "turn") this.turn = run;
     });
+    session.host.on(topics.callDrafts, (draft) => {
+      if (draft.run.kind !== "turn") return;
+      this.draft = draft;
+      this.thinking = false;
+    });
   }
 
   follow(event: SessionEvent): void {
     if (["reasoning", "text", "step_end", "turn_end"].includes(event.type)) this.thinking = event.type === "reasoning";
+    if (["text", "step_end", "retry", "turn_end"].includes(event.type)) this.draft = undefined;
     if (event.type === "turn_end") this.retry = undefined;
     if (event.type === "turn_end" || (event.type === "setting" && event.key === "model")) this.turn = undefined;
     if (event.type !== "retry") return;
@@ -103,12 +113,15 @@ export class StatusRow {
   }
 
   private alarms(): Item[] {
-    const { retry, flashed } = this;
+    const { retry, flashed, draft } = this;
     const { theme } = this.ui;
     const now = performance.now();
     return [
       now < flashed.until && theme.warning(flashed.text),
       retry && retry.until > now && theme.warning(`${retry.label} in ${Math.ceil((retry.until - now) / 1000)}s`),
+      draft &&
+        draft.characters >= LONG_CALL_CHARACTERS &&
+        theme.accent(`writing ${oneLine(plainText(draft.name), 30)}, ${formatBytes(draft.characters)}`),
       this.session.status.ungated && theme.error("no gate"),
     ].map((text) => ({ text, priority: PRIORITY.alarm }));
   }

@@ -8,7 +8,7 @@ import type { MarkdownStream } from "./markdown/stream.ts";
 import type { Screen } from "./screen.ts";
 
 export type Entry = { -readonly [Key in keyof Block]: Block[Key] };
-type Content = Pick<Block, "kind" | "topic" | "data" | "source">;
+export type Content = Pick<Block, "kind" | "topic" | "data" | "source">;
 
 /** What the transcript view can go back to. The scrollback and the session keep the rest. */
 const KEPT = { blocks: 3000, characters: 4_000_000 };
@@ -58,6 +58,18 @@ export class Transcript {
     this.blocks.push(entry);
     this.settle(entry);
     this.print(entry, false);
+  }
+
+  /** Lists blocks that were never printed, as many of the latest as there is room for. Their turns are below 0. */
+  insertBefore(next: Entry, earlier: readonly Entry[]): void {
+    const at = this.blocks.indexOf(next);
+    if (at < 0) return;
+    const firstTurn = -this.count - (earlier.at(-1)?.turn ?? 0) - 1;
+    for (const entry of earlier.toReversed()) {
+      if (this.blocks.length >= KEPT.blocks || this.characters + entry.source.length > KEPT.characters) break;
+      this.characters += entry.source.length;
+      this.blocks.splice(at, 0, { ...entry, id: ++this.count, turn: firstTurn + entry.turn });
+    }
   }
 
   print(block: Block, expanded: boolean): void {

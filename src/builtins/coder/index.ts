@@ -37,7 +37,7 @@ export function activate(host: PluginHost): void {
   chooseEditTool(host, settings.edit_tool);
   host.commands.register({
     name: "jobs",
-    soughtAs: ["tasks", "bashes", "ps"],
+    soughtAs: ["tasks", "bashes", "ps", "stop"],
     usage: "[ID | stop ID | stop all]",
     description: "List, read or stop background commands",
     duringTurn: true,

@@ -4,6 +4,8 @@ import { ancestors, type PluginHost, topics } from "clai";
 import { claudeSettingsFiles, findingOf } from "clai/unstable";
 import type { Engine } from "./engine.ts";
 
+const SETTINGS_FILES = [".clai/settings.json", ".claude/settings.json", ".claude/settings.local.json"];
+
 export async function activate(host: PluginHost): Promise<void> {
   const { roots, paths } = host;
   const own = join(paths.config, "hooks.json");
@@ -14,6 +16,8 @@ export async function activate(host: PluginHost): Promise<void> {
       .filter((folder) => existsSync(join(folder, ".clai/settings.json"))),
     claude: claudeSettingsFiles(host),
   };
+  const inFolder = (folder: string) => SETTINGS_FILES.map((name) => join(folder, name));
+  host.provide(topics.offerSources, ancestors(roots.cwd, roots.project).flatMap(inFolder));
   let loading: Promise<Engine> | undefined;
   let hasStarted = false;
   const load = () => (loading ??= import("./engine.ts").then(({ Engine }) => new Engine(host, files)));

@@ -1,7 +1,7 @@
 import { type PluginHost, topics } from "clai";
 import { isThere } from "clai/unstable";
 import type { Fleet } from "./fleet.ts";
-import { claudeFile, ownFile, projectFiles } from "./places.ts";
+import { claudeFile, ownFile, projectPlaces } from "./places.ts";
 import { settingsSchema } from "./settings.ts";
 
 export async function activate(host: PluginHost): Promise<void> {
@@ -21,7 +21,9 @@ export async function activate(host: PluginHost): Promise<void> {
     return loading;
   };
   const provided = host.provided(topics.mcpServers, async () => (fleet ? fleet.update() : void (await load())));
-  const hasFile = isThere(ownFile(host)) || projectFiles(host).length > 0;
+  const places = projectPlaces(host);
+  host.provide(topics.offerSources, places);
+  const hasFile = [ownFile(host), ...places].some(isThere);
   const named = Object.keys({ ...settings.servers, ...claude?.everywhere, ...claude?.here });
   if (hasFile || provided.length > 0 || named.length > 0 || claude?.problem) await load();
 

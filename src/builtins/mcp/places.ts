@@ -10,10 +10,13 @@ export function claudeFile({ paths, env }: PluginHost): string {
   return join(env.CLAUDE_CONFIG_DIR || paths.home, ".claude.json");
 }
 
-/** The `.mcp.json` files from the top of the project down to the working folder. */
-export function projectFiles({ roots }: PluginHost): string[] {
+/** Where `.mcp.json` may be, from the top of the project down to the working folder. */
+export function projectPlaces({ roots }: PluginHost): string[] {
   return ancestors(roots.cwd, outermostProject(roots))
     .map((folder) => join(folder, ".mcp.json"))
-    .filter(isThere)
     .reverse();
+}
+
+export function projectFiles(host: PluginHost): string[] {
+  return projectPlaces(host).filter(isThere);
 }

@@ -53,6 +53,7 @@ export function activate(host: PluginHost): void {
 
   host.commands.register({
     name: "plan",
+    soughtAs: ["todos"],
     usage: "[clear]",
     description: "Show or clear the checklist",
     duringTurn: true,
@@ -61,7 +62,8 @@ export function activate(host: PluginHost): void {
       const steps = plan.get();
       if (args && args !== "clear")
         throw new UsageError("Type /plan or /plan clear. For plan mode, press shift+tab or use --approve plan.");
-      if (steps.length === 0) return host.ui.print("There is no plan. The model makes one for longer work.");
+      if (steps.length === 0)
+        return host.ui.print("There is no plan. The model makes one for longer work. For plan mode, press shift+tab.");
       if (!args) return host.ui.show(topics.plan, steps, { kind: "plan", source: inWords(steps) });
       plan.set([]);
       publish();

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ancestors, type PluginHost } from "clai";
 import { outermostProject } from "clai/unstable";
@@ -15,17 +14,14 @@ export interface Folder {
   readonly variables?: Readonly<Record<string, string>>;
 }
 
-/** The project's and the user's folders that exist. Where two hold one name, the earlier has it. */
-export function findFolders({ roots, paths }: PluginHost): Folder[] {
+/** Where the project and the user may have folders. Where two hold one name, the earlier has it. */
+export function possibleFolders({ roots, paths }: PluginHost): Folder[] {
   const own = [paths.config, join(paths.home, ".agents"), join(paths.home, ".claude")];
   const project = ancestors(roots.cwd, outermostProject(roots))
     // Started in the home folder, clai would take the user's own for a project's.
     .filter((folder) => folder !== roots.real(paths.home))
     .flatMap((folder) => [".clai", ".agents", ".claude"].map((name) => join(folder, name)));
-  return [...project, ...own]
-    .filter(existsSync)
-    .flatMap((base) =>
-      KINDS.map((kind): Folder => ({ path: join(base, kind), kind, origin: own.includes(base) ? "user" : "project" })),
-    )
-    .filter(({ path }) => existsSync(path));
+  return [...project, ...own].flatMap((base) =>
+    KINDS.map((kind): Folder => ({ path: join(base, kind), kind, origin: own.includes(base) ? "user" : "project" })),
+  );
 }

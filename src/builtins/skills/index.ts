@@ -1,6 +1,7 @@
+import { existsSync } from "node:fs";
 import { firstWord, type PluginHost, topics, UsageError } from "clai";
 import { agentLibraries } from "clai/unstable";
-import { findFolders } from "./folders.ts";
+import { possibleFolders } from "./folders.ts";
 import { Shelf } from "./shelf.ts";
 
 const NAMES_A_TOOL = /^\/([\w-]+)(?:\s|$)/;
@@ -8,7 +9,15 @@ const A_LINE_MAY = /(?:^|\s)\/[\w-]+(?:\s|$)/;
 const LOOKS_LIKE_A_COMMAND = /^\/[^\s/]+(?:\s|$)/;
 
 export async function activate(host: PluginHost): Promise<void> {
-  const shelf = new Shelf(host, findFolders(host));
+  const folders = possibleFolders(host);
+  const shelf = new Shelf(
+    host,
+    folders.filter(({ path }) => existsSync(path)),
+  );
+  host.provide(
+    topics.offerSources,
+    folders.flatMap(({ path, origin }) => (origin === "project" ? path : [])),
+  );
   const namesTool = (line: string) => {
     const name = NAMES_A_TOOL.exec(line)?.[1];
     return name !== undefined && host.inspect().tools.some(({ tool }) => tool.name === name && tool.readOnly);

@@ -47,7 +47,8 @@ export class Browser implements FullScreenView {
   }
 
   key(key: Key): void {
-    this.message = "";
+    // The enter that ends a search leaves its "not found" standing.
+    if (!this.typing || key.name !== "enter") this.message = "";
     if (this.typing) return this.typeSearch(key, this.typing);
     const { ui, cursor, viewport } = this;
     const actions: [names: string[], run: () => void][] = [

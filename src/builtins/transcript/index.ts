@@ -30,7 +30,7 @@ export function activate(host: PluginHost): void {
     keys: ["ctrl+r"],
     description: "Browse, search and copy the transcript",
     async run() {
-      const { Browser } = await import("./browser.ts");
+      const [{ Browser }] = await Promise.all([import("./browser.ts"), ui.loadEarlier()]);
       await host.fullScreen(({ close }) => new Browser(ui, folds, close));
     },
   });

@@ -5,6 +5,8 @@ export interface Flag {
   /** `--approve <mode>`, or `--python` for one without a value. */
   readonly flag: string;
   readonly description: string;
+  /** Flags that people may try for it. The error for an unknown flag points here. */
+  readonly soughtAs?: readonly string[];
   /** The setting that it gives a value. */
   readonly field?: string;
   /** What a flag without a value sets. Defaults to true. */

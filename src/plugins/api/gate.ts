@@ -24,6 +24,8 @@ export interface Permission {
   readonly effects: readonly Effect[];
   /** A sub-agent made the call. */
   readonly delegated: boolean;
+  /** What that sub-agent was asked to do. */
+  readonly task?: string;
   /** Why it is asked about, where there is more to say than its effects. */
   readonly reasons: readonly string[];
   readonly choices: readonly Choice[];

@@ -10,6 +10,8 @@ export interface Run {
   readonly depth: number;
   /** The call that started it. */
   readonly parentCallId?: string;
+  /** What a sub-agent was asked to do. */
+  readonly task?: string;
   readonly signal: AbortSignal;
   /** The model that it talks to. Undefined while none is set. */
   readonly model: ModelInfo | undefined;

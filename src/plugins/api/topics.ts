@@ -60,6 +60,8 @@ const RETAINED = { retained: true };
 /** Events that the shell and the built-ins share. */
 export const topics = {
   textDeltas: topic("text_delta", z.custom<{ run: Run; kind: "text" | "reasoning"; text: string }>()),
+  /** The model is writing a call's arguments, of which this many characters have come. */
+  callDrafts: topic("call_draft", z.custom<{ run: Run; name: string; characters: number }>()),
   /** A failed request will be sent again. What it streamed is void. */
   retries: topic("retry", z.custom<{ run: Run; attempt: number; attempts: number; waitMs: number; reason: string }>()),
   toolCalls: topic("tool_call", z.custom<ToolCallState>()),
@@ -113,6 +115,8 @@ export const topics = {
     "status_lines",
     z.custom<{ readonly label: string; readonly atStart?: boolean; text(): string | undefined }>(),
   ),
+  /** For `host.provide`: files and folders that your `host.trust` offers come from. `/trust` reloads you if one is newer. */
+  offerSources: topic("offer_sources", z.custom<readonly string[]>()),
   /** For `render`: the top of the first screen, before what was loaded. */
   header: topic("header", z.custom<{ version: string; folder: string }>()),
   /** For `render`: the last row. `items` are the chips, the model and the gauge, in their order. */

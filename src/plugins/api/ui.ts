@@ -124,6 +124,8 @@ export interface Surface extends Dialogs {
 export interface Ui extends Surface {
   /** Someone answers `ask`, `confirm` and `menu`: at a terminal, or through an editor or a program. */
   readonly attended: boolean;
+  /** Adds to `blocks` up to 100 turns of a resumed session from before those that were drawn. Nothing is printed. */
+  loadEarlier(): Promise<void>;
   /** What the `theme` setting can name. */
   readonly themes: Readonly<Record<string, Theme>>;
   /**
