@@ -40,7 +40,8 @@ export async function run() {
     add("  memory afterwards", memory, "MB");
 
     const idleCpu = await settled(clai, async (program) => {
-      await sleep(10_000);
+      // V8 shrinks its heap once, some 15 seconds after the last work.
+      await sleep(25_000);
       const before = program.cpuMs();
       await sleep(10_000);
       return program.cpuMs() - before;

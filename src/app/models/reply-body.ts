@@ -49,8 +49,11 @@ export function replyBody(source: Readable, { binary }: { binary: boolean }): Re
       });
       source.on("end", () => {
         stop();
-        send();
-        controller.close();
+        // The end sets off the reply's calls, so a key that came with it is read first.
+        due = setImmediate(() => {
+          send();
+          controller.close();
+        });
       });
       source.on("error", (error) => {
         stop();
