@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { type ContentPart, messageOf, type PluginHost, plainText, shellQuote, topics } from "clai";
 import type { Located } from "./located.ts";
 import { readAttachment } from "./read.ts";
@@ -53,7 +54,9 @@ export async function attach(host: PluginHost, { text, given, typed, signal }: R
 }
 
 async function checkAccess({ roots, gate, ui }: PluginHost, file: Located, signal: AbortSignal): Promise<void> {
-  const verdict = await gate.check({ kind: "read", ...file, path: roots.resolve(file.path, "read") });
+  if (!roots.contains(file.path) && !roots.readOutside)
+    throw new Error(`It is outside the open folders. Paste its path alone, or use /root add ${dirname(file.path)}`);
+  const verdict = await gate.check({ kind: "read", path: file.path, named: file.named });
   if (verdict === "deny") throw new Error("A rule denies reading it.");
   if (verdict === "allow") return;
   const name = roots.display(file.named ?? file.path);

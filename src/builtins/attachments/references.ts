@@ -3,7 +3,7 @@ import type { Lines } from "./lines.ts";
 import { type Located, locate } from "./located.ts";
 
 /** An `@` inside a word, as in an e-mail address, is no reference. */
-const REFERENCE = /(?<![^\s([{])@(?:"([^"\n]+)"?|((?:\\ |\S)+))/g;
+const REFERENCE = /(?<![^\s([{])@(?:"([^"\n]+)(?:"([:#]L?\d\S*)?)?|((?:\\ |\S)+))/g;
 /** In fenced code an `@` is a decorator or a hunk's header. */
 const FENCED = /^```.*?(^```|$(?![\s\S]))/gms;
 const PUNCTUATION = /[.,;:!?)\]}'"]$/;
@@ -19,7 +19,9 @@ export interface Reference extends Located {
 /** The files that a text names as `@path` or `@"a b"`. A word that names nothing is let be. */
 export function referencedFiles(text: string, roots: Roots): Reference[] {
   const found = [...text.replace(FENCED, "").matchAll(REFERENCE)];
-  const names = new Set(found.map(([, quoted, bare = ""]) => quoted ?? bare.replaceAll("\\ ", " ")));
+  const names = new Set(
+    found.map(([, quoted, place = "", bare = ""]) => (quoted ? quoted + place : bare.replaceAll("\\ ", " "))),
+  );
   return [...names].flatMap((name) => (name.length <= MAX_PATH && existing(name, roots)) || []);
 }
 

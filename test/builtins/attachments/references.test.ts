@@ -147,6 +147,7 @@ const numbersIn = (text: string) => [...text.matchAll(/^line (\d+)/gm)].map(([, 
 test.each([
   ["explain @long.txt:3000-3002.", [3000, 3001, 3002]],
   ["explain @long.txt#L29999-40000", [29_999, 30_000]],
+  ['explain @"long.txt":3-4, please', [3, 4]],
   ["explain @long.txt#L2C2-L3C9", [2, 3]],
   ["compare @long.txt:1-2 with @long.txt:9-8, and again @long.txt#1-2", [1, 2, 8, 9]],
   ["@long.txt:25000:7 is wrong", Array.from({ length: 201 }, (_, at) => 24_900 + at)],
