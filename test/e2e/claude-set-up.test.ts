@@ -172,3 +172,16 @@ test("/trust offers what came into the project after the start, and a command th
   clai.send("/fix 12");
   await clai.waitFor("There is no command /fix until you approve the commands in .claude/commands with /trust.");
 });
+
+test("/trust notices a hook's changed script before the hook is skipped for it", async () => {
+  const hooks = { Stop: [{ hooks: [{ type: "command", command: "sh scripts/h.sh" }] }] };
+  const box = sandbox({ ".claude/settings.json": JSON.stringify({ hooks }), "scripts/h.sh": "true\n" });
+  const clai = await box.shell((await modelServer([])).args());
+  clai.send("/trust");
+  await clai.answer("y");
+  await clai.waitFor("reloaded hooks");
+  await clai.idle();
+  box.write("scripts/h.sh", "false\n");
+  clai.send("/trust");
+  await clai.waitFor(/\(approved\)[\s\S]*script scripts.h.sh[^\n]*\(off\)[\s\S]*What is off will run/);
+});

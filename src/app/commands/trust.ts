@@ -22,14 +22,16 @@ export function reviewOffers(parts: Parts): { listing: string; waiting: Offer[] 
 }
 
 export async function trust(parts: Parts): Promise<void> {
-  await parts.reloads.applyIfIdle((plugin) => hasNewSources(parts, plugin));
+  await parts.reloads.renewOffers((plugin) => hasNewSources(parts, plugin));
   const { listing, waiting } = reviewOffers(parts);
   parts.host.ui.print(listing);
   if (waiting.length === 0) return;
-  const answer = await parts.host.ui.confirm("All of this will run as you, or instruct the model. Approve it?");
+  const which = waiting.length < parts.reloads.offers().length ? "What is off" : "All of this";
+  const answer = await parts.host.ui.confirm(`${which} will run as you, or instruct the model. Approve it?`);
   if (answer.status !== "answered" || !answer.value) return;
   const owners = parts.registry.all("offer").flatMap(({ owner, value }) => (waiting.includes(value) ? [owner] : []));
   for (const offer of waiting) parts.trust.set(offer, true);
+  parts.host.ui.print(`Approved ${waiting.map(({ name }) => revealControls(name)).join(", ")}.`);
   await parts.reloads.apply(({ id }) => owners.includes(id));
 }
 

@@ -41,8 +41,11 @@ export class Reloads {
     this.whenIdle(`request ${this.pending.size}`, () => this.sync(stale));
   }
 
-  async applyIfIdle(stale: (plugin: Plugin) => boolean): Promise<void> {
-    if (this.parts.agent.idle) await this.sync(stale);
+  /** Has plugins make their offers afresh, if nothing runs. It says nothing, since the caller is about to list them. */
+  async renewOffers(stale: (plugin: Plugin) => boolean): Promise<void> {
+    if (!this.parts.agent.idle) return;
+    await this.parts.loader.sync(stale);
+    this.watch();
   }
 
   request(id: string): void {

@@ -1,5 +1,5 @@
 import { join, relative } from "node:path";
-import { isInside, messageOf, type PluginHost, readJsonFile, z } from "clai";
+import { isInside, messageOf, type PluginHost, readJsonFile, topics, z } from "clai";
 import { obeysItsFolder, type SettingsFile } from "clai/unstable";
 import { commandLineOf, EVENTS } from "./format.ts";
 import { programOf, scriptsToApprove } from "./scripts.ts";
@@ -83,6 +83,7 @@ function offer(host: PluginHost, source: Source, { everywhere = false } = {}): S
     content: JSON.stringify(hooks.map(({ key }) => key)),
   });
   const named = new Map(hooks.flatMap((hook) => [...scriptsToApprove(hook, host)]));
+  host.provide(topics.offerSources, [...named.keys()]);
   const scripts = [...named].map(([path, print]) => {
     const top = isInside(path, roots.project) ? roots.project : roots.repository;
     const name = `script ${relative(top, path)} for ${origin.name}`;
