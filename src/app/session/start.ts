@@ -1,4 +1,5 @@
 import { messageOf } from "../../kit/errors.ts";
+import { topics } from "../../plugins/api/topics.ts";
 import { registerCommands } from "../commands/index.ts";
 import { detectModel } from "../models/choose.ts";
 import type { Setup } from "../runtime/options.ts";
@@ -56,7 +57,13 @@ async function selectModel(
   if (!wanted) return;
   if (baseUrl) models.redirect = { provider: wanted.split(":")[0] ?? "", baseUrl };
   try {
-    const { id } = await models.select(wanted);
+    const { id, provider } = await models.select(wanted);
+    const key =
+      baseUrl && !isGiven && provider !== "openai-compatible" && models.keys.source(models.provider(provider));
+    if (key) {
+      const message = `--base-url sends the requests of ${id} to ${new URL(baseUrl).host}, with ${key}. For another provider, give --model too.`;
+      host.emit(topics.problems, { level: "warning", message });
+    }
     if (sessionModel && id !== sessionModel && !isGiven)
       host.ui.print(`This session used ${sessionModel}, and goes on with ${id}. /model changes it.`);
   } catch (error) {
