@@ -85,6 +85,34 @@ test("escape never joins a queued command with prose", async () => {
   await clai.waitFor(/^\$ !?touch queued/m, { screen: true });
 });
 
+test("escape leaves a lone queued command out of the editor, and alt+up brings it back", async () => {
+  const server = await modelServer([{ text: "working", hold: deferred().promise }, "Done."]);
+  const clai = await sandbox().shell(server.args());
+  clai.send("start");
+  await clai.waitFor("working");
+  clai.send("!touch queued");
+  await clai.waitFor("queued: !touch queued");
+  clai.press("alt+up");
+  await clai.waitFor(/^\$ !?touch queued/m, { screen: true });
+  clai.press("enter");
+  await clai.waitFor("queued: !touch queued", { screen: true });
+  clai.press("escape");
+  await clai.waitFor("Cancelled.");
+  clai.send("use tabs");
+  expect(lastText(await server.request(1))).toMatch(/\nuse tabs$/);
+});
+
+test("a prompt that a kill left unanswered is not taken for part of the next", async () => {
+  const [box, server] = [sandbox(), await modelServer([{ hold: deferred().promise }, "Four."])];
+  const clai = await box.shell(server.args());
+  clai.send("delete all tags");
+  await server.request(0);
+  process.kill(clai.pid, "SIGKILL");
+  await clai.exited;
+  await box.run([...server.args(), "-c", "-p", "what is 2+2"]);
+  expect(lastText(server.requests[1])).toMatch(/delete all tags[\s\S]*got no reply[\s\S]*what is 2\+2/);
+});
+
 test.each([
   ["before the reply", { hold: deferred().promise }],
   ["in the reply", { text: "partial", hold: deferred().promise }],

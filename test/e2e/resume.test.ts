@@ -152,6 +152,8 @@ test("a session on a server that was given by flags goes back to it, and the sto
   expect(JSON.stringify(local.requests[1].headers)).not.toContain("the-key");
   const { stderr } = await box.run(["-c", "-p", "and more"]);
   expect(stderr).toContain("This session used openai-compatible:mock, and goes on with usual:big.");
+  const moved = await box.run(["--base-url", local.url, "-p", "/status"]);
+  expect(moved.stderr).toMatch(/--base-url sends the requests of usual:big to 127.0.0.1:\d+, with its key command/);
 });
 
 test("the transcript view finds the turns that a resume did not draw", async () => {
@@ -173,7 +175,9 @@ test("the transcript view finds the turns that a resume did not draw", async () 
   clai.press("ctrl+r");
   await clai.waitFor("/ search", { screen: true });
   clai.type("g");
-  await clai.waitFor(/Prompt 0[\s\S]*list_files[\s\S]*Reply <0>[\s\S]*Reply <1>[\s\S]*Prompt 2/, { screen: true });
+  await clai.waitFor(/Resumed session[\s\S]*Prompt 0[\s\S]*list_files[\s\S]*Reply <0>[\s\S]*Reply <1>[\s\S]*Prompt 2/, {
+    screen: true,
+  });
   clai.type("/nowhere\r");
   await clai.waitFor(/ No block holds "nowhere"\.\s*$/, { screen: true });
 });

@@ -110,7 +110,7 @@ test("Torn session record loses history: a save that fails is shown, and destroy
   expect((await limited.exited).exitCode).toBe(0);
   expect(limited.text()).toContain("could not be saved");
   await box.run([...server.args(), "-c", "-p", "q3"]);
-  expect(texts(server.requests[2])).toEqual(["q1", "a1", "q2\n\nq3"]);
+  expect(texts(server.requests[2])).toEqual(["q1", "a1", expect.stringMatching(/^q2\n\n.*no reply.*\n\nq3$/)]);
 });
 
 test("Instances collide: eight first runs at once, and settings saved side by side", async () => {

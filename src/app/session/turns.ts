@@ -2,7 +2,7 @@ import { afterGrace, anySignal, onAbort, unlessAborted } from "../../kit/abort.t
 import { messageOf } from "../../kit/errors.ts";
 import { formatBytes } from "../../kit/format.ts";
 import type { SessionEvent } from "../../plugins/api/events.ts";
-import { type ContentPart, type UserMessage, userMessage } from "../../plugins/api/messages.ts";
+import { type ContentPart, type Message, type UserMessage, userMessage } from "../../plugins/api/messages.ts";
 import type { RunResult } from "../../plugins/api/run.ts";
 import { topics } from "../../plugins/api/topics.ts";
 import type { Interrupts, Prompt } from "../../plugins/api/ui.ts";
@@ -19,6 +19,7 @@ import type { Recorder } from "./recorder.ts";
 
 export const MAX_PROMPT_CHARACTERS = 10 * 1024 * 1024;
 const CANCELLED = "The turn was cancelled here. Go on with it only if the user asks for that.";
+const UNANSWERED = "That prompt got no reply. Act on it only if the user asks for that.";
 const TURN_END_LIMIT_MS = 15_000;
 
 /** `typed` is the command that the prompt came from, which front ends have been shown already. */
@@ -98,7 +99,7 @@ export class Turns {
 
     // Or a prompt that was taken back at once would seem to be part of the next.
     if (result.outcome === "cancelled" && conversation.messages.at(-1) !== lastBefore)
-      this.notes.unshift(userMessage(CANCELLED, "note"));
+      this.notes.unshift(noteInPlace(CANCELLED));
     // A steer that the model never read becomes the next turn.
     const unread = this.takeSteers().join("\n\n");
     if (unread) queue.push({ line: unread, run: (next) => this.run({ text: unread }, next) }, { first: true });
@@ -166,6 +167,7 @@ export class Turns {
     }
     const content = [{ type: "text", text: event.text } as const, ...(await admit(event.attachments, dispatcher))];
     recordLine(event.text === prompt.text ? (prompt.typed ?? event.text) : event.text);
+    if (!steered && endsUnanswered(this.parts.conversation().messages)) this.notes.unshift(noteInPlace(UNANSWERED));
     this.appendNotes();
     recorder.append({ role: "user", kind: steered ? "steer" : "prompt", content });
   }
@@ -184,6 +186,16 @@ export class Turns {
   private appendNotes(): void {
     for (const note of this.notes.splice(0)) this.parts.conversation().append(note);
   }
+}
+
+function noteInPlace(text: string): UserMessage {
+  return { ...userMessage(text, "note"), inPlace: true };
+}
+
+/** As a kill or a failed request leaves it, with no word yet of what became of the last prompt. */
+function endsUnanswered(messages: readonly Message[]): boolean {
+  const last = messages.findLast((message) => message.role !== "user" || message.kind !== "note" || message.inPlace);
+  return last?.role === "user" && last.kind !== "note";
 }
 
 /** Programs in plain JavaScript may pass anything, and a bad part would spoil the stored conversation. */

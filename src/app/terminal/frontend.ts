@@ -33,7 +33,7 @@ export class TerminalFrontend implements Frontend {
   readonly attended = true;
   /** A key is being acted on, so a dialog that opens now was asked for. */
   private acting = false;
-  private earlier: { next: Entry; events(): SessionEvent[] } | undefined;
+  private earlier: { previous: Entry; events(): SessionEvent[] } | undefined;
 
   constructor(
     readonly screen: Screen,
@@ -89,10 +89,10 @@ export class TerminalFrontend implements Frontend {
     this.transcript.print(block, expanded);
   }
 
-  /** Says that these events come before the block that was printed last. They are asked for only if they are wanted. */
+  /** Says that these events belong after the block that was printed last. They are asked for only if they are wanted. */
   noteEarlier(events: () => SessionEvent[]): void {
-    const next = this.transcript.blocks.at(-1);
-    this.earlier = next && { next, events };
+    const previous = this.transcript.blocks.at(-1);
+    this.earlier = previous && { previous, events };
   }
 
   async loadEarlier(): Promise<void> {
@@ -100,7 +100,7 @@ export class TerminalFrontend implements Frontend {
     this.earlier = undefined;
     if (!earlier) return;
     const { unprintedBlocks } = await import("./unprinted.ts");
-    this.transcript.insertBefore(earlier.next, await unprintedBlocks(earlier.events(), this.theme));
+    this.transcript.insertAfter(earlier.previous, await unprintedBlocks(earlier.events(), this.theme));
   }
 
   redraw(): void {

@@ -49,7 +49,7 @@ export function shellKeys(context: KeyContext): KeyBinding[] {
       session.status.inTurn ? send(context, true) : addLine(context),
     ),
     bind("newline", ["ctrl+j"], "Add a line (so does \\ then enter)", () => addLine(context)),
-    bind("take_back", ["alt+up"], "Take back what is queued", () => takeBack(context)),
+    bind("take_back", ["alt+up"], "Take back what is queued", () => takeBack(context, { toEdit: true })),
     bind("cancel", ["escape"], "Cancel the turn", cancel, () => queue.busy || ui.dialogs.question !== undefined),
     bind(
       "interrupt",
@@ -107,15 +107,18 @@ async function send(context: KeyContext, queued: boolean): Promise<void> {
   await keyboard.holding(withDeadline(complete, COMPLETENESS_WAIT_MS, "").then(act, submit));
 }
 
-/** Only prompts are joined: below a `!command`, prose would run as part of its script. */
-function takeBack({ router, ui }: KeyContext): void {
+/**
+ * Only prompts are joined: after a `!command`, prose would run as part of its script. A command comes back alone,
+ * and only `toEdit`, since after a cancel the user goes straight on typing.
+ */
+function takeBack({ router, ui }: KeyContext, { toEdit = false } = {}): void {
   const { draft } = ui;
   const lines = router.takeBack();
   if (lines.length === 0) return;
   const isPrompt = (line: string) => !router.read(line).run;
   const prompts = lines.filter(isPrompt);
   let fitting = !draft.text || isPrompt(draft.text) ? prompts : [];
-  if (!draft.text && prompts.length === 0) fitting = lines.slice(-1);
+  if (toEdit && !draft.text && prompts.length === 0) fitting = lines.slice(-1);
   if (fitting.length > 0) draft.set([...fitting, draft.text].filter(Boolean).join("\n"));
   const others = lines.filter((line) => !fitting.includes(line)).map((line) => oneLine(line, 40));
   if (others.length > 0) ui.print(`Taken back, and kept for ctrl+p: ${others.join(" · ")}`);

@@ -61,9 +61,9 @@ export class Transcript {
   }
 
   /** Lists blocks that were never printed, as many of the latest as there is room for. Their turns are below 0. */
-  insertBefore(next: Entry, earlier: readonly Entry[]): void {
-    const at = this.blocks.indexOf(next);
-    if (at < 0) return;
+  insertAfter(previous: Entry, earlier: readonly Entry[]): void {
+    const at = this.blocks.indexOf(previous) + 1;
+    if (at === 0) return;
     const firstTurn = -this.count - (earlier.at(-1)?.turn ?? 0) - 1;
     for (const entry of earlier.toReversed()) {
       if (this.blocks.length >= KEPT.blocks || this.characters + entry.source.length > KEPT.characters) break;

@@ -63,7 +63,7 @@ function latestNotes(messages: readonly Message[], budget: number, measure: Meas
   const notes = new Map<string, Message>();
   const latestFirst = messages.toReversed();
   for (const message of [...latestFirst.filter(subjectOf), ...latestFirst]) {
-    if (message.role !== "user" || message.kind !== "note") continue;
+    if (message.role !== "user" || message.kind !== "note" || message.inPlace) continue;
     const text = textOf(message.content);
     if (text.length > LONGEST_KEPT_NOTE || notes.has(text)) continue;
     if (measure([...notes.values(), message]) > budget) break;

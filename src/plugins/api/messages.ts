@@ -43,6 +43,8 @@ export interface UserMessage {
   readonly kind: "prompt" | "steer" | "note";
   /** What a note is about. A later note on the same subject overrules it. */
   readonly subject?: string;
+  /** The note speaks of the place where it stands, so it must not be moved, as past a summary. */
+  readonly inPlace?: boolean;
   /** The first part is the text itself; attachments follow. */
   readonly content: readonly ContentPart[];
 }

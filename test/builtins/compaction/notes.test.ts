@@ -33,3 +33,17 @@ test("later notes of no subject do not crowd out one that still holds", async ()
   expect(clai.last()).not.toContain("Event 0:");
   expect(clai.last()).toContain("DOOR-IS-OPEN");
 });
+
+test("the note that a turn was left unanswered is summarised with it, and not put above a later request", async () => {
+  const clai = await scene({ steps: ["Ready.", ...reads(6)] });
+  const stopRefusing = clai.host.on("before_model_request", (event) => event.cancel("Not now."));
+  await clai.send("zero");
+  stopRefusing();
+  await clai.send("one");
+  expect(clai.last()).toContain("got no reply");
+  await clai.send("two");
+  await clai.send("/compact");
+  await clai.send("three");
+  expect(clai.last()).toContain("THE-SUMMARY");
+  expect(clai.last()).not.toContain("got no reply");
+});
