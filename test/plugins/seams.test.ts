@@ -315,3 +315,13 @@ test("inspect() lists what was registered since it was last asked, and not what 
   withdraw();
   expect(names()).not.toContain("late");
 });
+
+test("a prompt that a plugin appended is not called unanswered", async () => {
+  const clai = await shell({ replies: ["One.", "Two."] });
+  await clai.send("one");
+  clai.host.session.append([userMessage("Keep this in mind.")]);
+  await clai.send("two");
+  const sent = JSON.stringify(clai.requests[1].prompt);
+  expect(sent).toContain("Keep this in mind.");
+  expect(sent).not.toContain("no reply");
+});

@@ -2,7 +2,7 @@ import { afterGrace, anySignal, onAbort, unlessAborted } from "../../kit/abort.t
 import { messageOf } from "../../kit/errors.ts";
 import { formatBytes } from "../../kit/format.ts";
 import type { SessionEvent } from "../../plugins/api/events.ts";
-import { type ContentPart, type Message, type UserMessage, userMessage } from "../../plugins/api/messages.ts";
+import { type ContentPart, type UserMessage, userMessage } from "../../plugins/api/messages.ts";
 import type { RunResult } from "../../plugins/api/run.ts";
 import { topics } from "../../plugins/api/topics.ts";
 import type { Interrupts, Prompt } from "../../plugins/api/ui.ts";
@@ -167,7 +167,7 @@ export class Turns {
     }
     const content = [{ type: "text", text: event.text } as const, ...(await admit(event.attachments, dispatcher))];
     recordLine(event.text === prompt.text ? (prompt.typed ?? event.text) : event.text);
-    if (!steered && endsUnanswered(this.parts.conversation().messages)) this.notes.unshift(noteInPlace(UNANSWERED));
+    if (!steered && endsUnanswered(this.parts.conversation())) this.notes.unshift(noteInPlace(UNANSWERED));
     this.appendNotes();
     recorder.append({ role: "user", kind: steered ? "steer" : "prompt", content });
   }
@@ -193,9 +193,11 @@ function noteInPlace(text: string): UserMessage {
 }
 
 /** As a kill or a failed request leaves it, with no word yet of what became of the last prompt. */
-function endsUnanswered(messages: readonly Message[]): boolean {
-  const last = messages.findLast((message) => message.role !== "user" || message.kind !== "note" || message.inPlace);
-  return last?.role === "user" && last.kind !== "note";
+function endsUnanswered(conversation: Conversation): boolean {
+  const last = conversation.messages.findLast((one) => one.role !== "user" || one.kind !== "note" || one.inPlace);
+  if (last?.role !== "user" || last.kind === "note") return false;
+  // A message that a plugin appended was in no turn, so it has no events, and waits for no reply.
+  return conversation.eventsFrom(last.id).has(`before ${last.id}`);
 }
 
 /** Programs in plain JavaScript may pass anything, and a bad part would spoil the stored conversation. */
