@@ -80,7 +80,7 @@ export class Kernel {
     });
     try {
       await withDeadline(
-        unlessAborted(heard, this.gone),
+        unlessAborted(Promise.all([heard, this.wire.takesInput]), this.gone),
         START_LIMIT_MS,
         `Kernel ${this.name} does not answer. It may be busy; /python tries again.`,
       );

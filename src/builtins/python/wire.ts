@@ -28,6 +28,8 @@ export interface Listener {
 
 /** Jupyter's messages, framed and signed, over ZeroMQ. */
 export class Wire {
+  /** Until then the kernel does not know where to send a cell's questions, and drops them. */
+  readonly takesInput: Promise<unknown>;
   private readonly session = randomUUID();
   private readonly dealers: Readonly<Record<Channel, Dealer>>;
   private readonly iopub: Subscriber;
@@ -42,6 +44,7 @@ export class Wire {
     const dealer = () => new zeromq.Dealer({ linger: 0, routingId: this.session });
     this.dealers = { shell: dealer(), control: dealer(), stdin: dealer() };
     this.dealers.shell.events.on("disconnect", () => listener.disconnected());
+    this.takesInput = new Promise((resolve) => this.dealers.stdin.events.on("handshake", resolve));
     // With no high-water mark, a burst of output cannot push out the message that says that a cell is done.
     this.iopub = new zeromq.Subscriber({ linger: 0, receiveHighWaterMark: 0, maxMessageSize: MAX_OUTPUT_BYTES });
     this.iopub.subscribe();
