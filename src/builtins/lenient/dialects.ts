@@ -129,7 +129,6 @@ const DIALECTS: Readonly<Record<string, Dialect>> = {
 
 /** Puts other agents' arguments for one of our tools in our words. What has no equal is left as it is. */
 export function translate(tool: string, input: JsonObject, ours: readonly string[]): JsonObject {
-  if (tool === "ask_user") return withoutHeaders(input);
   const dialect = Object.hasOwn(DIALECTS, tool) ? DIALECTS[tool] : undefined;
   if (!dialect) return input;
   let result = tool === "shell" ? withCommandLine(input) : input;
@@ -146,11 +145,9 @@ export function translate(tool: string, input: JsonObject, ours: readonly string
   return result;
 }
 
-/** Other agents show each question under a tab with a `header`, and name it by an `id`. */
-function withoutHeaders(input: JsonObject): JsonObject {
-  const { questions } = input;
-  if (!Array.isArray(questions) || !questions.every(isObject)) return input;
-  return { ...input, questions: questions.map(({ header: _header, id: _id, ...question }) => question) };
+/** The ways to arguments inside others that only label something, such as the tab that a question stands under. */
+export function innerRemarks(tool: string): readonly string[] {
+  return tool === "ask_user" ? ["questions.header", "questions.id"] : [];
 }
 
 /** `startLine` as `start_line`. A flag keeps its case, since `-l` is not `-L`. */

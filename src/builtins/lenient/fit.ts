@@ -32,7 +32,11 @@ const DOCUMENT = /^(contents?|text|body|data|json)$/;
 export class Fitting {
   readonly faults: string[] = [];
 
-  constructor(private readonly root: JsonObject) {}
+  /** `remarks` are the ways to arguments that may be dropped, where the schema has no place for them. */
+  constructor(
+    private readonly root: JsonObject,
+    private readonly remarks: readonly string[],
+  ) {}
 
   /** `where` is the way to an object inside the arguments, such as `edits.`. */
   object(given: JsonObject, schema = this.root, where = ""): JsonObject {
@@ -47,7 +51,7 @@ export class Fitting {
     for (const [key, value = null] of entries) {
       const name = properties.has(key) || !closed ? key : onlyMatch(key, names, SAME_ARGUMENT);
       if (name === undefined) {
-        if (value === null) continue;
+        if (value === null || this.remarks.includes(where + key)) continue;
         unknown.push(where + key);
         fitted.set(key, value);
         continue;
@@ -91,7 +95,7 @@ export class Fitting {
     const tries = schemas
       .filter((schema) => tagsAgree(given, schema))
       .map((schema) => {
-        const fitting = new Fitting(this.root);
+        const fitting = new Fitting(this.root, this.remarks);
         return { fitted: fitting.object(given, schema, where), faults: fitting.faults };
       });
     const [match, rival] = tries.filter(({ faults }) => faults.length === 0);

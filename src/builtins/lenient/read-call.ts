@@ -1,5 +1,5 @@
 import type { JsonObject, ToolSpec } from "clai";
-import { translate } from "./dialects.ts";
+import { innerRemarks, translate } from "./dialects.ts";
 import { Fitting } from "./fit.ts";
 import { propertiesOf } from "./schema.ts";
 import { patchIn } from "./shell-calls.ts";
@@ -40,7 +40,7 @@ export function readCall(
   const saysHowDeep = Object.keys(input).some((key) => /depth$|^recursive$/i.test(key) && input[key]);
   const listsOneLevel = name === "list_files" && ours.includes("depth") && ONE_LEVEL.test(sent.name) && !saysHowDeep;
   const meant = { ...unwrapped(input, ours), ...(listsOneLevel && { depth: 1 }) };
-  const fitting = new Fitting(schema);
+  const fitting = new Fitting(schema, innerRemarks(name));
   const fitted = fitting.object(translate(name, meant, ours));
   const faults = [...new Set(fitting.faults)];
   return { name, input: fitted, fault: faults.length > 0 ? `${name} did not run. ${faults.join(" ")}` : undefined };

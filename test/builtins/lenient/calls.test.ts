@@ -44,6 +44,12 @@ describe("other agents' names", () => {
     expect(used).toEqual([{ questions: [{ question: "Which?", multiple: true, options }] }]);
   });
 
+  test("a user's own ask_user keeps the header and the id that it asks for", async () => {
+    const input = { questions: [{ id: "q1", header: "Pick" }] };
+    const schema = z.object({ questions: z.array(z.object({ id: z.string(), header: z.string() })) });
+    expect(await given("ask_user", input, own(schema, "ask_user"))).toEqual(["ask_user", input]);
+  });
+
   test("a workdir is where the command runs, and the question shows it", async () => {
     const files = { "build/keep": "", "web/build/old": "" };
     const replies = [call("bash", { command: "rm -r build", workdir: "web" }), "ok"];
