@@ -6,7 +6,7 @@ export async function letKeysIn(): Promise<void> {
   await new Promise(setImmediate);
 }
 
-/** Runs `step` for each item, and lets keys in whenever it has run for a few milliseconds. The list may grow meanwhile. */
+/** Runs `step` for each item, and lets keys in whenever it has run for a few milliseconds. */
 export async function inSlices<Item>(items: Iterable<Item>, step: (item: Item) => void): Promise<void> {
   let pauseAt = performance.now() + SLICE_MS;
   for (const item of items) {

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { UsageError } from "../../kit/errors.ts";
 import { didYouMean } from "../../kit/nearest.ts";
 import type { Confirm } from "../../plugins/loader.ts";
 import type { Plugin } from "../../plugins/plugin.ts";
 import { type Declared, PLUGIN_ID } from "../../plugins/sources/declared.ts";
-import { dropInFolder } from "../../plugins/sources/discover.ts";
+import { placeToKeep } from "../../plugins/sources/discover.ts";
 import { eject } from "../../plugins/sources/eject.ts";
 import { installFolder } from "../../plugins/sources/installed.ts";
 import { writeStarter } from "../../plugins/sources/scaffold.ts";
@@ -74,7 +74,7 @@ export class PluginAdmin {
       store.setModule(id, undefined);
       rmSync(installFolder(id, paths), { recursive: true, force: true });
     } else if (source === "drop-in") {
-      const kept = this.placeToKeep(basename(path));
+      const kept = this.makeRoomFor(basename(path));
       renameSync(path, kept);
       said += ` Its code is kept in ${kept}.`;
     } else {
@@ -91,16 +91,16 @@ export class PluginAdmin {
     const { settings } = this.parts;
     const isOwn = (key: string) => key.startsWith(`${id}.`);
     const stored = [...settings.stored].filter(([key]) => isOwn(key));
-    const kept = stored.length > 0 ? this.placeToKeep(`${id}-settings.json`) : undefined;
+    const kept = stored.length > 0 ? this.makeRoomFor(`${id}-settings.json`) : undefined;
     if (kept) writeFileSync(kept, `${JSON.stringify(Object.fromEntries(stored), null, 2)}\n`, { mode: 0o600 });
     for (const key of settings.keys().filter(isOwn)) settings.change(key, undefined, true);
     return `Reset ${id} to its defaults.${kept ? ` Its settings are kept in ${kept}.` : ""}`;
   }
 
-  private placeToKeep(name: string): string {
-    const folder = join(dropInFolder(this.parts.host.paths), ".removed");
-    mkdirSync(folder, { recursive: true });
-    return join(folder, `${Date.now()}-${name}`);
+  private makeRoomFor(name: string): string {
+    const place = placeToKeep(this.parts.host.paths, name);
+    mkdirSync(dirname(place), { recursive: true });
+    return place;
   }
 
   async eject(id: string): Promise<string> {

@@ -12,7 +12,7 @@ import { recordOf } from "../../plugins/ejected/origin.ts";
 import { byHand, originOf } from "../../plugins/ejected/standing.ts";
 import { filesOf, fingerprintOf, readTree, type Tree, writeTree } from "../../plugins/ejected/tree.ts";
 import { EJECTED_MARK } from "../../plugins/sources/declared.ts";
-import { dropInFolder } from "../../plugins/sources/discover.ts";
+import { placeToKeep } from "../../plugins/sources/discover.ts";
 import type { AdminParts, PluginAdmin } from "./plugin-admin.ts";
 import type { PluginInstaller } from "./plugin-installer.ts";
 
@@ -65,7 +65,7 @@ export class PluginCopies {
       if (conflicts.length > 0) throw new Unfinished(describe(conflicts));
       const broken = brokenImports(merged, sides);
       if (broken.length > 0) throw new Unfinished(`The merge does not load: ${broken.join(" ")}`);
-      const before = join(dropInFolder(paths), ".removed", `${Date.now()}-${id}`);
+      const before = placeToKeep(paths, id);
       await this.write(id, folder, { yours, merged, release }, async () => {
         const failure = await this.failureToLoad(id);
         if (failure) throw new Unfinished(`The merge does not load: ${failure.replaceAll(folder, draft.folder)}`);

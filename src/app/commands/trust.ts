@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { revealControls } from "../../kit/controls.ts";
 import type { Offer } from "../../plugins/api/system.ts";
-import { type TopicData, topics } from "../../plugins/api/topics.ts";
+import { topics } from "../../plugins/api/topics.ts";
 import type { Plugin } from "../../plugins/plugin.ts";
 import type { Using } from "./parts.ts";
 
@@ -14,7 +14,7 @@ const MAX_DEPTH = 3;
 /** All that the project offers, one entry a line, and those that are not yet approved. */
 export function reviewOffers(parts: Parts): { listing: string; waiting: Offer[] } {
   const offers = parts.reloads.offers();
-  const waiting = offers.filter((offer) => !parts.trust.trusts(offer));
+  const waiting = parts.reloads.awaitingTrust();
   const lines = offers.map((offer) =>
     revealControls(`${offer.name} (${waiting.includes(offer) ? "off" : "approved"}): ${offer.detail}`),
   );
@@ -36,11 +36,8 @@ export async function trust(parts: Parts): Promise<void> {
 }
 
 /** Offers are made while a plugin activates, so it knows nothing of what a `git pull` has brought since. */
-function hasNewSources({ registry }: Parts, { id, scope }: Plugin): boolean {
-  const paths = registry
-    .all("provision")
-    .filter(({ owner, value }) => owner === id && value.topic === topics.offerSources.name)
-    .flatMap(({ value }) => value.data as TopicData<typeof topics.offerSources>);
+function hasNewSources({ host }: Parts, { id, scope }: Plugin): boolean {
+  const paths = host.provided(topics.offerSources).flatMap(({ owner, data }) => (owner === id ? data : []));
   return paths.some((path) => changedSince(path, scope?.createdAt ?? 0));
 }
 

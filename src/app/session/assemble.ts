@@ -103,7 +103,7 @@ export function assemble(runtime: Runtime, setup: Setup, outlets: Outlets) {
   });
   const isBuiltIn = (id: string) => (loader.get(id)?.declared.source ?? "built-in") === "built-in";
   const reloads = new Reloads({ loader, registry, dispatcher, settings, trust, paths, queue, agent, blocks });
-  const awaitingTrust = () => reloads.offers().filter((offer) => !trust.trusts(offer));
+  const awaitingTrust = () => reloads.awaitingTrust();
   const router = new Router({ registry, dispatcher, queue, turns, emit, report, isBuiltIn, awaitingTrust });
   const editor = new SettingsEditor({ settings, loader, models, reloads, emit });
 

@@ -67,6 +67,10 @@ export class Reloads {
     ];
   }
 
+  awaitingTrust(): Offer[] {
+    return this.offers().filter((offer) => !this.parts.trust.trusts(offer));
+  }
+
   announceOffers(): void {
     for (const news of this.parts.trust.news(this.offers())) this.parts.dispatcher.problem("warning", news);
   }

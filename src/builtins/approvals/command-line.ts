@@ -127,8 +127,9 @@ export class CommandLine {
     if (run.folder === undefined) return unclear("which folder it moves to");
     const line = ruleLineOf(run);
     const rules = this.allowRulesFor(run);
-    if (!run.varies && rules.some(({ pattern }) => `exec(${pattern})` === exactRule(line))) return ALLOW;
-    const exact = run.varies || takesOrdersFromInput(run) ? undefined : exactRule(line);
+    const wordForWord = run.varies ? undefined : exactRule(line);
+    if (rules.some(({ pattern }) => `exec(${pattern})` === wordForWord)) return ALLOW;
+    const exact = takesOrdersFromInput(run) ? undefined : wordForWord;
     const offering = (decision: Decision, rule: string | undefined): Decision =>
       decision.verdict === "ask" ? { ...decision, rules: rule ? [rule] : [] } : decision;
 

@@ -33,6 +33,11 @@ export function dropInFolder(paths: Paths): string {
   return join(paths.config, "plugins");
 }
 
+/** Where to keep something of the user's that is being taken away. */
+export function placeToKeep(paths: Paths, name: string): string {
+  return join(dropInFolder(paths), ".removed", `${Date.now()}-${name}`);
+}
+
 function isEjected(path: string | undefined): boolean {
   return path !== undefined && existsSync(join(path, EJECTED_MARK));
 }
