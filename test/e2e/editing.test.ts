@@ -71,18 +71,33 @@ test("escape never joins a queued command with prose", async () => {
   const clai = await box.shell(server.args());
   clai.send("start");
   await clai.waitFor("working");
-  clai.send("!touch queued");
   clai.send("and then");
-  await clai.waitFor(/queued: !touch queued/);
+  clai.send("!touch queued");
   await clai.waitFor("steering: and then");
+  await clai.waitFor(/queued: !touch queued/);
   clai.type("touch base");
   clai.press("escape");
   await clai.waitFor(/kept for ctrl\+p: !touch queued[\s\S]*Cancelled\./);
   clai.press("enter");
   expect(lastText(await server.request(1))).toMatch(/and then\ntouch base$/);
   expect(box.exists("base")).toBe(false);
-  clai.press("ctrl+p", "ctrl+p", "ctrl+p");
+  clai.press("ctrl+p", "ctrl+p");
   await clai.waitFor(/^\$ !?touch queued/m, { screen: true });
+});
+
+test("a prompt does not overtake a command that was queued before it", async () => {
+  const hold = deferred();
+  const server = await modelServer([{ text: "working", hold: hold.promise }, "Done."]);
+  const clai = await sandbox().shell(server.args());
+  clai.send("the old task");
+  await clai.waitFor("working");
+  clai.send("/new");
+  clai.send("the new task");
+  await clai.waitFor(/queued: \/new[\s\S]*queued: the new task/);
+  hold.resolve();
+  const sent = JSON.stringify((await server.request(1)).body.messages);
+  expect(sent).toContain("the new task");
+  expect(sent).not.toContain("the old task");
 });
 
 test("escape leaves a lone queued command out of the editor, and alt+up brings it back", async () => {

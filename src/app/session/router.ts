@@ -60,7 +60,7 @@ export class Router {
     return { text, run: refuse };
   }
 
-  /** During a turn a prompt steers it, unless `queued`. Everything else waits its turn. */
+  /** During a turn a prompt steers it, unless `queued` or behind a command. Everything else waits its turn. */
   send(
     given: Line | string,
     { queued = false, attachments }: { queued?: boolean } & Pick<Prompt, "attachments"> = {},
@@ -70,7 +70,7 @@ export class Router {
     const line = () => (typeof given === "string" ? this.read(text) : given);
     if (!text.trim()) return;
     const now = turns.active && !queued ? line() : undefined;
-    if (now && !now.run) return turns.steer(text);
+    if (now && !now.run && !this.isCommandWaiting()) return turns.steer(text);
     if (now?.duringTurn) return void this.runAtOnce(now);
     // A line that has to wait means what it does when its turn comes: those before it may load a plugin or a mode.
     const waits = queue.busy || !queue.open;
@@ -80,6 +80,11 @@ export class Router {
     };
     queue.push(job);
     if (now?.mode?.duringTurn) this.hurry(now, job).catch(this.parts.report);
+  }
+
+  /** A prompt that follows `/undo` or `/new` is meant for what that command leaves, and must not overtake it. */
+  private isCommandWaiting(): boolean {
+    return this.parts.queue.lines.some((text) => this.read(text).run);
   }
 
   private unlessRefused(
