@@ -156,6 +156,15 @@ test("a session on a server that was given by flags goes back to it, and the sto
   expect(moved.stderr).toMatch(/--base-url sends the requests of usual:big to 127.0.0.1:\d+, with its key command/);
 });
 
+test("--base-url alone says that it sends OPENAI_API_KEY", async () => {
+  const server = await modelServer(["Hello."]);
+  const { stderr } = await sandbox().run(["--base-url", server.url, "-p", "hi"], {
+    env: { OPENAI_API_KEY: "the-key" },
+  });
+  expect(server.requests[0].headers.authorization).toBe("Bearer the-key");
+  expect(stderr).toMatch(/--base-url sends the requests of openai-compatible:.* with OPENAI_API_KEY/);
+});
+
 test("the transcript view finds the turns that a resume did not draw", async () => {
   const box = sandbox();
   const turns = Array.from({ length: 12 }, (_, turn) => turn);

@@ -58,10 +58,9 @@ async function selectModel(
   if (baseUrl) models.redirect = { provider: wanted.split(":")[0] ?? "", baseUrl };
   try {
     const { id, provider } = await models.select(wanted);
-    const key =
-      baseUrl && !isGiven && provider !== "openai-compatible" && models.keys.source(models.provider(provider));
+    const key = baseUrl && !isGiven && models.keys.source(models.provider(provider));
     if (key) {
-      const message = `--base-url sends the requests of ${id} to ${new URL(baseUrl).host}, with ${key}. For another provider, give --model too.`;
+      const message = `--base-url sends the requests of ${id} to ${new URL(baseUrl).host}, with ${key}. Give --model to choose the provider yourself.`;
       host.emit(topics.problems, { level: "warning", message });
     }
     if (sessionModel && id !== sessionModel && !isGiven)
