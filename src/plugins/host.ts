@@ -83,7 +83,9 @@ export function createHost(scope: Scope, services: Services, declared?: Declared
       services.frontend().fullScreen(build, { signal: anySignal(signal, options?.signal) }),
     trust(offer) {
       scope.add("offer", offer);
-      return services.trusts(offer);
+      const isTrusted = services.trusts(offer);
+      scope.trusted.set(offer, isTrusted);
+      return isTrusted;
     },
     diagnose: (check, options) => scope.add("diagnosis", { ...options, check }),
     spawn: (command, args = [], options = {}) => children.spawn(command, args, options, scope),

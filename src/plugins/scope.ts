@@ -46,6 +46,8 @@ const CLEANUP_LIMIT_MS = 3000;
 export class Scope {
   readonly createdAt = Date.now();
   readonly children = new Set<Child>();
+  /** What `host.trust` said of each offer. */
+  readonly trusted = new Map<Offer, boolean>();
   settingsSchema: z.ZodObject | undefined;
   dead = false;
   private readonly entries = new Map<keyof Slots, Set<{ value: unknown }>>();

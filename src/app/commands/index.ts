@@ -182,6 +182,7 @@ export function registerCommands(parts: Using): void {
     name: "trust",
     group: "Set-up",
     description: "Review and approve what this project offers",
+    noArguments: "To take an approval back, run clai trust --revoke.",
     run: async () => (await import("./trust.ts")).trust(parts),
   });
   commands.register({

@@ -60,6 +60,13 @@ export class Trust {
     ];
   }
 
+  /** What to tell a session of those offers that another process has taken the approval from. */
+  newsOfRevoked(offers: readonly Offer[]): string | undefined {
+    const revoked = offers.filter((offer) => !this.trusts(offer));
+    if (revoked.length === 0) return undefined;
+    return `Your approval of ${list(revoked)} was revoked, or lapsed in another session. Review it: /trust.`;
+  }
+
   private placeOf({ everywhere }: Offer): string {
     return everywhere ? EVERY_PROJECT : this.project;
   }

@@ -12,6 +12,7 @@ import { Watcher } from "../../plugins/watcher.ts";
 import type { AgentRuntime } from "../agent/agent.ts";
 import type { Trust } from "../runtime/trust.ts";
 import type { Settings } from "../settings/settings.ts";
+import { OfferSources } from "./offer-sources.ts";
 import type { Queue } from "./queue.ts";
 
 interface Parts {
@@ -30,6 +31,7 @@ interface Parts {
 export class Reloads {
   private readonly watcher = new Watcher(() => this.filesChanged());
   private readonly pending = new Map<string, () => Promise<unknown>>();
+  private readonly sources = new OfferSources();
   private watching = false;
 
   constructor(private readonly parts: Parts) {}
@@ -42,9 +44,11 @@ export class Reloads {
   }
 
   /** Has plugins make their offers afresh, if nothing runs. It says nothing, since the caller is about to list them. */
-  async renewOffers(stale: (plugin: Plugin) => boolean): Promise<void> {
-    if (!this.parts.agent.idle) return;
-    await this.parts.loader.sync(stale);
+  async renewOffers(): Promise<void> {
+    const { agent, loader } = this.parts;
+    if (!agent.idle) return;
+    await loader.sync((plugin) => this.sources.haveChanged(plugin) || this.misjudged(plugin).length > 0);
+    this.sources.note(loader.all);
     this.watch();
   }
 
@@ -72,6 +76,7 @@ export class Reloads {
   }
 
   announceOffers(): void {
+    this.sources.note(this.parts.loader.all);
     for (const news of this.parts.trust.news(this.offers())) this.parts.dispatcher.problem("warning", news);
   }
 
@@ -93,8 +98,21 @@ export class Reloads {
     this.watcher.follow([paths.config, ...withSubfolders(dropInFolder(paths)), ...files.map(dirname)]);
   }
 
+  /** The store of approvals is among the watched files. */
   private filesChanged(): void {
-    this.whenIdle("files", () => this.sync((plugin) => plugin.watched?.changed() ?? false));
+    const isStale = (plugin: Plugin) => plugin.watched?.changed() || this.misjudged(plugin).length > 0;
+    this.whenIdle("files", () => {
+      const changed = this.parts.loader.all.flatMap((plugin) => this.misjudged(plugin));
+      const news = this.parts.trust.newsOfRevoked(changed);
+      if (news) this.parts.dispatcher.problem("warning", news);
+      return this.sync(isStale);
+    });
+  }
+
+  /** The offers that were approved, or revoked, in another process since the plugin asked. */
+  private misjudged({ scope }: Plugin): Offer[] {
+    const answers = [...(scope?.trusted ?? [])];
+    return answers.flatMap(([offer, wasTrusted]) => (this.parts.trust.trusts(offer) === wasTrusted ? [] : [offer]));
   }
 
   private async sync(stale?: (plugin: Plugin) => boolean, confirm?: Confirm): Promise<void> {

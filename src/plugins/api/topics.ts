@@ -115,7 +115,7 @@ export const topics = {
     "status_lines",
     z.custom<{ readonly label: string; readonly atStart?: boolean; text(): string | undefined }>(),
   ),
-  /** For `host.provide`: files and folders that your `host.trust` offers come from. `/trust` reloads you if one is newer. */
+  /** For `host.provide`: files and folders that your `host.trust` offers come from. `/trust` reloads you if one changed. */
   offerSources: topic("offer_sources", z.custom<readonly string[]>()),
   /** For `render`: the top of the first screen, before what was loaded. */
   header: topic("header", z.custom<{ version: string; folder: string }>()),

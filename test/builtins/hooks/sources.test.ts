@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { topics } from "clai";
 import { expect, test } from "vitest";
@@ -79,6 +79,33 @@ test("a script that was not there at the approval does not run, and its guard as
   clai.answers.push("n");
   expect(await outcomeOf(clai, "shell", LS)).toContain("The user refused");
   expect(has(clai, "ran")).toBe(false);
+});
+
+test("/trust drops the hooks of a file that was deleted", async () => {
+  const clai = await approved({ PreToolUse: on("Bash", "echo guarded >&2; exit 2") });
+  expect(await outcomeOf(clai, "shell", LS)).toContain("guarded");
+  rmSync(join(clai.cwd, FILE));
+  await clai.send("/trust");
+  expect(clai.printed.at(-1)).toContain("offers nothing");
+  expect(await outcomeOf(clai, "shell", LS)).not.toContain("guarded");
+});
+
+test("an open session follows an approval, and a revocation, from another terminal", async () => {
+  const box = sandbox({ [FILE]: mark("ran") });
+  const clai = await box.shell((await modelServer(["One.", "Two.", "Three."])).args());
+  await clai.waitFor("off until you approve");
+  await box.run(["trust"]);
+  await clai.waitFor("reloaded hooks");
+  clai.send("go");
+  await clai.waitFor("One.");
+
+  await box.run(["trust", "--revoke"]);
+  await clai.waitFor(/was revoked[\s\S]*reloaded hooks/);
+  clai.send("again");
+  await clai.waitFor("Two.");
+  clai.send("/quit");
+  await clai.exited;
+  expect(box.read("../ran.log")).toBe("ran\n");
 });
 
 test("a log that a hook keeps lapses nothing", async () => {
