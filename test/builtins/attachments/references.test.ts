@@ -149,6 +149,9 @@ test.each([
   ["explain @long.txt#L29999-40000", [29_999, 30_000]],
   ['explain @"long.txt":3-4, please', [3, 4]],
   ["explain @long.txt#L2C2-L3C9", [2, 3]],
+  ["explain @long.txt:29998-", [29_998, 29_999, 30_000]],
+  ["explain @'long.txt':3-4,7-8,11.", [3, 4, 7, 8, 11]],
+  ["explain @“long.txt”:5-6", [5, 6]],
   ["compare @long.txt:1-2 with @long.txt:9-8, and again @long.txt#1-2", [1, 2, 8, 9]],
   ["@long.txt:25000:7 is wrong", Array.from({ length: 201 }, (_, at) => 24_900 + at)],
 ])("%s attaches those lines", async (line, numbers) => {
