@@ -124,6 +124,7 @@ const DIALECTS: Readonly<Record<string, Dialect>> = {
     subagent_type: (value) => (value === "general-purpose" ? {} : { agent: value }),
     isolation: (value) => (value === "worktree" ? { worktree: true } : undefined),
   },
+  ask_user: { metadata: remark },
   skill: { skill: to("name") },
 };
 
@@ -147,7 +148,7 @@ export function translate(tool: string, input: JsonObject, ours: readonly string
 
 /** The ways to arguments inside others that only label something, such as the tab that a question stands under. */
 export function innerRemarks(tool: string): readonly string[] {
-  return tool === "ask_user" ? ["questions.header", "questions.id"] : [];
+  return tool === "ask_user" ? ["questions.header", "questions.id", "questions.placeholder"] : [];
 }
 
 /** `startLine` as `start_line`. A flag keeps its case, since `-l` is not `-L`. */

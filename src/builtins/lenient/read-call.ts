@@ -39,7 +39,7 @@ export function readCall(
   const ours = Object.keys(propertiesOf(schema));
   const saysHowDeep = Object.keys(input).some((key) => /depth$|^recursive$/i.test(key) && input[key]);
   const listsOneLevel = name === "list_files" && ours.includes("depth") && ONE_LEVEL.test(sent.name) && !saysHowDeep;
-  const meant = { ...unwrapped(input, ours), ...(listsOneLevel && { depth: 1 }) };
+  const meant = { ...listed(name, unwrapped(input, ours), ours), ...(listsOneLevel && { depth: 1 }) };
   const fitting = new Fitting(schema, innerRemarks(name));
   const fitted = fitting.object(translate(name, meant, ours));
   const faults = [...new Set(fitting.faults)];
@@ -65,4 +65,10 @@ function unwrapped(input: JsonObject, ours: readonly string[]): JsonObject {
   if (second || ours.length === 0 || ours.includes(key) || !WRAPPERS.includes(key)) return input;
   const inner = asType(value, "object");
   return isObject(inner) ? inner : input;
+}
+
+/** Some models ask one question with no list around it. */
+function listed(name: string, input: JsonObject, ours: readonly string[]): JsonObject {
+  const wantsList = name === "ask_user" && ours.includes("questions") && !ours.includes("question");
+  return wantsList && "question" in input && !("questions" in input) ? { questions: [input] } : input;
 }

@@ -14,7 +14,7 @@ const SAME_TOOL = [
   "web_fetch fetch fetch_url",
   "web_search search_web google_web_search",
   "update_plan todo_write write_todos",
-  "ask_user ask_user_question request_user_input",
+  "ask_user ask_user_question request_user_input question",
   "present_plan exit_plan_mode",
   "delegate task agent",
 ];

@@ -30,19 +30,26 @@ const own = (input, name = "own") => ({ tools: [tool({ name, description: "", in
 const object = (properties, more) => ({ type: "object", properties, ...more });
 
 describe("other agents' names", () => {
-  test("a question keeps its options and its choice of several, and loses its tab's header", async () => {
-    const options = [{ label: "A" }, { label: "B" }];
-    const questions = [{ question: "Which?", header: "Pick", multiSelect: true, options }];
-    const clai = await shell({
-      builtIns: ["lenient", "ask-user"],
-      replies: [call("AskUserQuestion", { questions }), "ok"],
-      answers: ["A"],
-    });
-    const used = [];
-    clai.host.on("after_tool_validate", ({ input }) => void used.push(input));
-    await clai.send("go");
-    expect(used).toEqual([{ questions: [{ question: "Which?", multiple: true, options }] }]);
-  });
+  const options = [{ label: "A" }, { label: "B" }];
+  const question = { question: "Which?", header: "Pick", multiSelect: true, options };
+  test.each([
+    ["AskUserQuestion", { questions: [question], metadata: { source: "plan" } }],
+    ["question", { questions: [question] }],
+    ["ask_user", question],
+  ])(
+    "a question by %s keeps its options and its choice of several, and loses its tab's header",
+    async (name, input) => {
+      const clai = await shell({
+        builtIns: ["lenient", "ask-user"],
+        replies: [call(name, input), "ok"],
+        answers: ["A"],
+      });
+      const used = [];
+      clai.host.on("after_tool_validate", ({ input }) => void used.push(input));
+      await clai.send("go");
+      expect(used).toEqual([{ questions: [{ question: "Which?", multiple: true, options }] }]);
+    },
+  );
 
   test("a user's own ask_user keeps the header and the id that it asks for", async () => {
     const input = { questions: [{ id: "q1", header: "Pick" }] };
