@@ -1,4 +1,15 @@
-import { clip, type JsonObject, type PluginHost, plainText, type Tool, tool, unlessAborted, z } from "clai";
+import {
+  clip,
+  type JsonObject,
+  type PluginHost,
+  plainText,
+  type Tool,
+  type ToolCall,
+  type ToolResult,
+  tool,
+  unlessAborted,
+  z,
+} from "clai";
 import { Blocks } from "./blocks.ts";
 import type { Execution, Kernel } from "./kernel.ts";
 import { layerCall, PROXY_PROMPT } from "./layer.ts";
@@ -6,6 +17,8 @@ import { Notebook } from "./notebook.ts";
 import { type Output, Outputs, pictureOf, textOfOutput } from "./outputs.ts";
 
 const MAX_PICTURES = 8;
+const NO_INPUT = "[input() got the end of input: nobody can answer it in run_python]";
+const CANCELLED = "[cancelled: the code was interrupted, and may have done part of its work]";
 
 /** Runs the user's cells and the agent's, and logs both. */
 export class Cells {
@@ -28,7 +41,7 @@ export class Cells {
       return answer.status === "answered" ? answer.value : undefined;
     };
     try {
-      const { reply } = await this.logged(kernel, "user", code, {
+      const reply = await this.logged(kernel, "user", code, {
         code,
         history: true,
         signal,
@@ -51,23 +64,36 @@ export class Cells {
       input: z.object({ code: z.string().min(1) }),
       summary: ({ code }) => code,
       effects: ({ code }) => [{ kind: "exec", command: code, via: "python" }],
-      execute: async ({ code }, call) => {
-        const { signal } = call;
-        let latest = "";
-        const output = (made: Output) => {
-          latest = (latest + textOfOutput(made)).slice(-2000);
-          call.progress(latest);
-        };
-        const input = async (prompt: string) =>
-          prompt.startsWith(PROXY_PROMPT) ? this.askAgent(prompt, signal) : undefined;
-        const running = this.logged(kernel, "agent", code, { code: layerCall("run", code), signal, output, input });
-        const { outputs } = await unlessAborted(running, signal);
-        const text = clip(plainText(outputs.map(textOfOutput).join("")).trimEnd(), call.outputLimit) || "(no output)";
-        const pictures = outputs.flatMap((made) => pictureOf(made) ?? []).slice(-MAX_PICTURES);
-        const error = outputs.find((made) => made.output_type === "error");
-        return { content: [{ type: "text", text }, ...pictures], isError: error !== undefined, outcome: error?.ename };
-      },
+      execute: ({ code }, call) => this.runForAgent(kernel, code, call),
     });
+  }
+
+  private async runForAgent(kernel: Kernel, code: string, call: ToolCall): Promise<ToolResult> {
+    const { signal } = call;
+    const outputs = new Outputs();
+    const remarks = new Set<string>();
+    let latest = "";
+    const output = (made: Output) => {
+      outputs.add(made);
+      latest = (latest + textOfOutput(made)).slice(-2000);
+      call.progress(latest);
+    };
+    const input = async (prompt: string) => {
+      if (prompt.startsWith(PROXY_PROMPT)) return this.askAgent(prompt, signal);
+      remarks.add(NO_INPUT);
+      return undefined;
+    };
+    const running = this.logged(kernel, "agent", code, { code: layerCall("run", code), signal, output, input });
+    await unlessAborted(running, signal).catch((error) => {
+      if (!signal.aborted) throw error;
+      remarks.add(CANCELLED);
+    });
+    const printed = plainText(outputs.all.map(textOfOutput).join("")).trimEnd();
+    const text = clip([printed || "(no output)", ...remarks].join("\n"), call.outputLimit);
+    const pictures = outputs.all.flatMap((made) => pictureOf(made) ?? []).slice(-MAX_PICTURES);
+    const error = outputs.all.find((made) => made.output_type === "error");
+    const outcome = remarks.has(CANCELLED) ? "cancelled" : error?.ename;
+    return { content: [{ type: "text", text }, ...pictures], isError: outcome !== undefined, outcome };
   }
 
   /** A cell that kills the kernel is logged too. */
@@ -82,7 +108,7 @@ export class Cells {
           execution.output(made);
         },
       });
-      return { reply, outputs: outputs.all };
+      return reply;
     } finally {
       this.notebook.log(author, source, outputs.all, (author === "user" && Number(reply.execution_count)) || null);
     }

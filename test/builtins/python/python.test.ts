@@ -100,6 +100,18 @@ test("a turn waits for the kernel, and no allow rule for shell commands lets run
   expect(readdirSync(clai.cwd)).toEqual([]);
 });
 
+test("the agent learns why input() failed, and what a cancelled cell had printed", async () => {
+  const { clai, cell, agent } = await atPrompt();
+  await cell("import time");
+  expect(await agent("input('Name? ')")).toMatch(/EOFError.*nobody can answer it in run_python/s);
+
+  const cancel = new AbortController();
+  clai.host.on(topics.toolCalls, ({ output }) => output?.includes("3 of 9") && cancel.abort());
+  const code = "print('moved 3 of', 9, flush=True); time.sleep(60)";
+  const { content } = await clai.host.agent.callTool("run_python", { code }, { signal: cancel.signal });
+  expect(textOf(content)).toMatch(/^moved 3 of 9\n\[cancelled/);
+});
+
 test("a dead kernel is reported, and starts again", async () => {
   const { clai, cell, tools } = await atPrompt();
   await cell("x = 1; import os; os._exit(3)");
