@@ -117,6 +117,14 @@ test("escape leaves a lone queued command out of the editor, and alt+up brings i
   expect(lastText(await server.request(1))).toMatch(/\nuse tabs$/);
 });
 
+test("a prompt that got an empty reply is not taken for part of the next", async () => {
+  const server = await modelServer([{ text: "" }, "Four."]);
+  const box = sandbox();
+  await box.run([...server.args(), "--no-plugin", "lenient", "-p", "delete all tags"]);
+  await box.run([...server.args(), "-c", "-p", "what is 2+2"]);
+  expect(lastText(server.requests[1])).toMatch(/delete all tags[\s\S]*got no reply[\s\S]*what is 2\+2/);
+});
+
 test("a prompt that a kill left unanswered is not taken for part of the next", async () => {
   const [box, server] = [sandbox(), await modelServer([{ hold: deferred().promise }, "Four."])];
   const clai = await box.shell(server.args());

@@ -2,7 +2,7 @@ import { afterGrace, anySignal, onAbort, unlessAborted } from "../../kit/abort.t
 import { messageOf } from "../../kit/errors.ts";
 import { formatBytes } from "../../kit/format.ts";
 import type { SessionEvent } from "../../plugins/api/events.ts";
-import { type ContentPart, type UserMessage, userMessage } from "../../plugins/api/messages.ts";
+import { type ContentPart, type Message, type UserMessage, userMessage } from "../../plugins/api/messages.ts";
 import type { RunResult } from "../../plugins/api/run.ts";
 import { topics } from "../../plugins/api/topics.ts";
 import type { Interrupts, Prompt } from "../../plugins/api/ui.ts";
@@ -194,10 +194,17 @@ function noteInPlace(text: string): UserMessage {
 
 /** As a kill or a failed request leaves it, with no word yet of what became of the last prompt. */
 function endsUnanswered(conversation: Conversation): boolean {
-  const last = conversation.messages.findLast((one) => one.role !== "user" || one.kind !== "note" || one.inPlace);
+  const last = conversation.messages.findLast(isHeard);
   if (last?.role !== "user" || last.kind === "note") return false;
   // A message that a plugin appended was in no turn, so it has no events, and waits for no reply.
   return conversation.eventsFrom(last.id).has(`before ${last.id}`);
+}
+
+/** A plugin's note answers nothing, and nor does a reply with nothing in it. */
+function isHeard(message: Message): boolean {
+  if (message.role === "user") return message.kind !== "note" || message.inPlace === true;
+  if (message.role === "tool") return true;
+  return message.content.some((part) => (part.type === "text" ? part.text.trim() : part.type !== "reasoning"));
 }
 
 /** Programs in plain JavaScript may pass anything, and a bad part would spoil the stored conversation. */
