@@ -152,6 +152,7 @@ export function parse(
       };
   };
   const program = createProgram(declared, onFlag, { yielding });
+  const flagsToResume = collectRepeated(program);
   if (lenient) program.allowUnknownOption().helpOption(false);
   const at = subcommandIndex(
     argv,
@@ -195,7 +196,7 @@ export function parse(
       agentFile: given.agent,
       roots: given.root?.flatMap((list: string) => list.split(",").filter(Boolean)),
       resume: given.resume ?? (given.continue && "latest"),
-      flagsToResume: given.cfg ? ["--cfg", given.cfg] : [],
+      flagsToResume,
     },
     words: program.args,
     prompt: given.prompt,
@@ -215,6 +216,18 @@ export function parse(
       : runs,
     wrapper,
   };
+}
+
+/** Fills as the program parses. The session itself says which model it ended with, and at what address. */
+function collectRepeated(program: Command): readonly string[] {
+  const words: string[] = [];
+  const leftOut = ["--resume", "--continue", "--all-folders", "--model", "--base-url"];
+  for (const option of program.options) {
+    const { long = option.flags } = option;
+    if (leftOut.includes(long)) continue;
+    program.on(`option:${option.name()}`, (text) => words.push(long, ...(typeof text === "string" ? [text] : [])));
+  }
+  return words;
 }
 
 /** Where the first word that is neither a flag nor a flag's value stands, if it names a subcommand. */

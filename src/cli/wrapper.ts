@@ -11,7 +11,7 @@ import { say, subcommandOf, withSession } from "./subcommands.ts";
 export function runWrapper(
   runtime: Runtime,
   setup: Setup,
-  { name, owner, args, words }: NonNullable<Invocation["wrapper"]>,
+  { name, owner, args }: NonNullable<Invocation["wrapper"]>,
   runShell: (setup: Setup) => Promise<number>,
 ): Promise<number> {
   return withSession(runtime, setup, say, async (parts) => {
@@ -21,10 +21,7 @@ export function runWrapper(
       // Plugins and libraries that take no folder from the host then find the right one too.
       process.chdir(cwd);
       try {
-        return await runShell({
-          ...movedSetup(setup, parts.host.roots, cwd),
-          flagsToResume: [...(setup.flagsToResume ?? []), ...words],
-        });
+        return await runShell(movedSetup(setup, parts.host.roots, cwd));
       } finally {
         process.chdir(setup.cwd);
       }

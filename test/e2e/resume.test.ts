@@ -156,6 +156,15 @@ test("a session on a server that was given by flags goes back to it, and the sto
   expect(moved.stderr).toMatch(/--base-url sends the requests of usual:big to 127.0.0.1:\d+, with its key command/);
 });
 
+test("the command that resumes repeats the flags, and not the prompt", async () => {
+  const server = await modelServer(["Hello."]);
+  const flags = ["--deny", "exec(rm *)", "--approve=read_only", "--no-web", "--set", "bell=false"];
+  const clai = await sandbox().shell([...flags, ...server.args(), "say hello"], { cols: 200 });
+  await clai.waitFor("Hello.");
+  clai.send("/quit");
+  await clai.waitFor(`${server.url} --deny 'exec(rm *)' --approve read_only --no-web --set 'bell=false' --resume `);
+});
+
 test("--base-url alone says that it sends OPENAI_API_KEY", async () => {
   const server = await modelServer(["Hello."]);
   const { stderr } = await sandbox().run(["--base-url", server.url, "-p", "hi"], {
