@@ -4,9 +4,9 @@ import { setImmediate as turn } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { modelFetch } from "../../src/app/models/model-fetch.ts";
 import { replyBody } from "../../src/app/models/reply-body.ts";
-import { listen, random } from "../support/index.js";
+import { listen, random, sandbox } from "../support/index.js";
 
-const send = modelFetch({}, { debug() {} }, []);
+const send = modelFetch({}, { debug() {} }, {});
 const serve = async (handler) => `http://${await listen(createServer({ noDelay: true }, handler))}/`;
 const echo = () =>
   serve(async (request, response) => {
@@ -29,6 +29,22 @@ test.each([
   expect(response).toBeInstanceOf(Response);
   expect(response.url).toBe(url);
   expect(await response.clone().json()).toMatchObject({ ...post, body: "a=1" });
+});
+
+test.each([
+  ["openai-compatible:m", "v1?tenant=a/b&v=2", "/v1/chat/completions?tenant=a/b&v=2"],
+  ["openai-compatible", "v1/?v=2", "/v1/models?v=2"],
+  ["openai-compatible:m", "whole/path?v=2#", "/whole/path?v=2"],
+  ["anthropic:m", "?v=2", "/v1/messages?v=2"],
+  ["google:m", "v1beta?v=2", "/v1beta/models/m:streamGenerateContent?alt=sse&v=2"],
+])("%s with an address that ends in %s asks for %s", async (model, ending, wanted) => {
+  const asked = [];
+  const url = await serve((request, response) => {
+    asked.push(request.url);
+    response.writeHead(400).end("{}");
+  });
+  await sandbox().run(["--model", model, "--base-url", url + ending, "-p", "hi"]);
+  expect(asked).toContain(wanted);
 });
 
 test("a password in the address is sent, and an empty key is not", async () => {

@@ -1,21 +1,24 @@
 import type { IncomingMessage } from "node:http";
 import { oneLine } from "../../kit/clip.ts";
+import type { Provider } from "../../plugins/api/models.ts";
 import type { Log } from "../../plugins/log.ts";
 import { readRequest, toResponse } from "../../plugins/system/fetch.ts";
 import { decompressed, type HttpRequest, httpRequest, readStart } from "../../plugins/system/http.ts";
+import { withQueryLast } from "./query-last.ts";
 import { replyBody } from "./reply-body.ts";
 
 const SECRET_HEADER = /auth|key|token|secret|cookie/i;
 const MAX_ERROR_BYTES = 256 * 1024;
 
-/** The `fetch` that providers get: with proxies, size limits and `--debug`, which hides the `secret` headers too. */
+/** The `fetch` that providers get: with proxies, size limits and `--debug`, which hides their own headers too. */
 export function modelFetch(
   env: Readonly<Record<string, string | undefined>>,
   log: Log,
-  secret: readonly string[],
+  { baseUrl, headers: own = {} }: Pick<Provider, "baseUrl" | "headers">,
 ): typeof fetch {
+  const secret = Object.keys(own).map((name) => name.toLowerCase());
   return async (input, init) => {
-    const { url, request } = await readRequest(input, init);
+    const { url, request } = await readRequest(typeof input === "string" ? withQueryLast(input, baseUrl) : input, init);
     log.debug("clai", () => describe(url, request, secret));
     // A provider given no key still sends the header, empty, and some servers refuse that.
     const headers = Object.entries(request.headers).filter(([, value]) => !/^(Bearer)?\s*$/.test(value));

@@ -220,22 +220,18 @@ export class Models {
   private async sdkModel(provider: Provider, name: string): Promise<LanguageModelV3> {
     const { protocol, baseUrl, headers = {} } = provider;
     const { env, log } = this.parts;
-    const noAddress = new ModelError("setup", `${provider.name} has no address. Give one with --base-url URL.`);
-    if (!provider.connect && !baseUrl) throw noAddress;
+    const noAddress = () => new ModelError("setup", `${provider.name} has no address. Give one with --base-url URL.`);
+    if (!provider.connect && !baseUrl) throw noAddress();
     const apiKey = await this.keys.forRequest(provider);
     const identity = JSON.stringify([provider.name, protocol, baseUrl, apiKey, headers, name]);
     const known = this.connected.get(identity);
     if (known && known.connect === provider.connect) return known.model;
-    const fetch = modelFetch(
-      env,
-      log,
-      Object.keys(headers).map((header) => header.toLowerCase()),
-    );
+    const fetch = modelFetch(env, log, provider);
     let model: LanguageModelV3;
     if (provider.connect) model = await provider.connect({ baseUrl, apiKey, headers, fetch }, name);
     else if (protocol && baseUrl)
       model = await PROTOCOLS[protocol].connect({ baseURL: baseUrl, apiKey: apiKey ?? "", headers, fetch }, name);
-    else throw noAddress;
+    else throw noAddress();
     // This follows `connect`, since a vendor may have a more exact complaint about its address.
     if (baseUrl) checkAddress(provider.name, baseUrl);
     this.connected.set(identity, { model, connect: provider.connect });

@@ -1,6 +1,7 @@
 import type { PluginHost } from "../../plugins/api/host.ts";
 import type { Connection, ListedModel, ModelFacts, Protocol } from "../../plugins/api/models.ts";
 import { httpRequest, readStart } from "../../plugins/system/http.ts";
+import { withQueryLast } from "./query-last.ts";
 
 type Entry = Record<string, unknown>;
 
@@ -62,7 +63,7 @@ export async function listByProtocol(
   { signal, env }: { signal: AbortSignal; env: PluginHost["env"] },
 ): Promise<ListedModel[]> {
   const form = FORMS[protocol];
-  const url = new URL(`${baseUrl.replace(/\/$/, "")}/models${form.query ?? ""}`);
+  const url = new URL(withQueryLast(`${baseUrl.replace(/\/$/, "")}/models${form.query ?? ""}`, baseUrl));
   const response = await httpRequest(
     url,
     { headers: { ...(apiKey && form.headers(apiKey)), ...headers }, signal },

@@ -65,7 +65,7 @@ function anthropic(env: Env): Row {
 }
 
 function versioned(address: string): string {
-  return address.replace(/(\/v1)?\/?$/, "/v1");
+  return address.replace(/(\/v1)?\/?(?=\?|$)/, "/v1");
 }
 
 /** A key goes first. Only a gateway gets the token too, since its key is often a placeholder. */
