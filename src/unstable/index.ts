@@ -15,6 +15,7 @@ export { type CompactionWatcher, compactionWatchers } from "./compaction-watcher
 export { costOf } from "./cost.ts";
 export { type ForeignRule, foreignRules } from "./foreign-rules.ts";
 export { Frames } from "./frames.ts";
+export { type GitHead, readGitHead } from "./git-head.ts";
 export { type AskGit, inertGit, inertLauncher } from "./inert-git.ts";
 export { type Job, JobBoard, type JobRequest } from "./job-board.ts";
 export { jsonOrText } from "./json-or-text.ts";

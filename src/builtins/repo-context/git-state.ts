@@ -1,5 +1,5 @@
 import { oneLine, type PluginHost, unlessAborted } from "clai";
-import { awakeTimeout, inertGit } from "clai/unstable";
+import { type AskGit, awakeTimeout, type GitHead, inertGit, readGitHead } from "clai/unstable";
 
 /** The first request waits for git no longer than this. */
 const LIMIT_MS = 1000;
@@ -17,19 +17,23 @@ export interface GitState {
   readonly changes: string;
 }
 
-/** What git says of the working folder. The branch is asked for apart, since it comes at once in any repository. */
+/** What git says of the working folder. The branch is found apart, since it comes at once in any repository. */
 export async function readGitState(host: PluginHost): Promise<GitState> {
   const signal = awakeTimeout(LIMIT_MS);
   const inTime = <Value>(work: Promise<Value>) => unlessAborted(work, signal).catch(() => undefined);
   const ask = await inTime(inertGit(host, { cwd: host.roots.cwd, settings: STATUS_SETTINGS, signal }));
   if (!ask) return { head: undefined, changes: "" };
-  const [branch, status] = await Promise.all([
-    inTime(ask(["symbolic-ref", "--quiet", "--short", "HEAD"])),
+  const [head, status] = await Promise.all([
+    readGitHead(host.roots.project) ?? inTime(askForHead(ask)),
     inTime(ask(["status", "--short", "--no-renames", "--", "."])),
   ]);
   const changes = status?.code === 0 ? shortened(status.output) : "changes unknown";
-  if (branch?.code === 0) return { head: `branch ${oneLine(branch.output, 60)}`, changes };
-  return { head: branch?.code === 1 ? "a detached HEAD" : undefined, changes };
+  return { head: head && (head.isDetached ? "a detached HEAD" : `branch ${oneLine(head.name, 60)}`), changes };
+}
+
+async function askForHead(ask: AskGit): Promise<GitHead | undefined> {
+  const answer = await ask(["symbolic-ref", "--quiet", "--short", "HEAD"]);
+  return answer?.code === 0 || answer?.code === 1 ? { name: answer.output, isDetached: answer.code === 1 } : undefined;
 }
 
 function shortened(status: string): string {
