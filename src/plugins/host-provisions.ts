@@ -1,8 +1,11 @@
 import { z } from "zod";
+import { RARELY } from "../kit/parse-rarely.ts";
 import type { PluginHost } from "./api/host.ts";
 import { type Topic, topic } from "./api/topics.ts";
 import type { Scope } from "./scope.ts";
 import type { Services } from "./services.ts";
+
+const NO_DATA = z.undefined();
 
 /** `provide` and `provided`, bound to one plugin's scope. */
 export function createProvisions(
@@ -11,7 +14,7 @@ export function createProvisions(
 ): Pick<PluginHost, "provide" | "provided"> {
   return {
     provide(source, data) {
-      const remove = scope.add("provision", { topic: source.name, data: source.schema.parse(data) });
+      const remove = scope.add("provision", { topic: source.name, data: source.schema.parse(data, RARELY) });
       const forget = scope.add("cleanup", () => withdraw());
       const withdraw = () => {
         remove();
@@ -32,5 +35,5 @@ export function createProvisions(
 }
 
 function changesOf({ name }: Topic<unknown>): Topic<undefined> {
-  return topic(`provided ${name}`, z.undefined());
+  return topic(`provided ${name}`, NO_DATA);
 }

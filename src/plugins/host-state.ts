@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { messageOf } from "../kit/errors.ts";
+import { RARELY } from "../kit/parse-rarely.ts";
 import type { KeptState, StateScope } from "./api/host.ts";
 import type { Services } from "./services.ts";
 
@@ -11,13 +12,13 @@ export function createState<Value>(
   schema: z.ZodType<Value>,
   { state, log, dispatcher, frontend }: Services,
 ): KeptState<Value> {
-  if (!schema.safeParse(undefined).success) {
+  if (!schema.safeParse(undefined, RARELY).success) {
     throw new Error(`The schema of state "${key}" gives no first value. Add .default(…) or .optional().`);
   }
   let cached: { json: string | undefined; value: Value } | undefined;
   const parse = (json: string | undefined): Value => {
     try {
-      return schema.parse(json ? JSON.parse(json) : undefined);
+      return schema.parse(json ? JSON.parse(json) : undefined, RARELY);
     } catch (error) {
       log.write(owner, "%s", `Stored state "${key}" does not fit its schema: ${messageOf(error)}\nIt holds: ${json}`);
       // State that lasts may be rules or notes, which the user must not lose unawares.
@@ -35,7 +36,7 @@ export function createState<Value>(
       return cached.value;
     },
     set(value) {
-      state.write(owner, key, scope, JSON.stringify(schema.parse(value)) ?? "");
+      state.write(owner, key, scope, JSON.stringify(schema.parse(value, RARELY)) ?? "");
       frontend().redraw();
     },
     update: (change) => state.alone(scope, () => kept.set(change(kept.get()))),

@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { anySignal } from "../kit/abort.ts";
 import { didYouMean } from "../kit/nearest.ts";
+import { RARELY } from "../kit/parse-rarely.ts";
 import { HOOK_DECIDES, type HookName } from "./api/hooks.ts";
 import { API_VERSION, type Command, type PluginHost } from "./api/host.ts";
 import type { Provider } from "./api/models.ts";
@@ -66,7 +67,7 @@ export function createHost(scope: Scope, services: Services, declared?: Declared
     }),
     on: (source: HookName | Topic<unknown>, handler: Slots["hook"]["handler"]) =>
       typeof source === "string" ? onHook(scope, source, handler) : onTopic(scope, services, source, handler),
-    emit: (topic, data) => dispatcher.emit(topic, topic.schema.parse(data), id),
+    emit: (topic, data) => dispatcher.emit(topic, topic.schema.parse(data, RARELY), id),
     ...createProvisions(scope, services),
     add: (capability) => addCapability(scope, services, capability, specOf),
     render: (topic, draw) => addRenderer(scope, services, topic.name, draw as Slots["renderer"]["draw"]),

@@ -17,10 +17,9 @@ export class Registry {
 
   /** Scopes with one `place` go by id, so the order never depends on when a plugin loaded. */
   createScope(id: string, place: number): Scope {
-    const scope = new Scope(id, (slot) => {
+    const scope = new Scope(id, (slots) => {
       if (scope.dead) this.scopes = this.scopes.filter((entry) => entry.scope !== scope);
-      if (slot) this.lists.delete(slot);
-      else this.lists.clear();
+      for (const slot of slots) this.lists.delete(slot);
       this.stacks = undefined;
       this.revision++;
       this.changed();
@@ -33,7 +32,7 @@ export class Registry {
   all<Slot extends keyof Slots>(slot: Slot): readonly Owned<Slots[Slot]>[] {
     let list = this.lists.get(slot);
     if (!list) {
-      const entries = this.scopes.flatMap(({ scope }) => scope.list(slot).map((value) => ({ owner: scope.id, value })));
+      const entries = this.scopes.flatMap(({ scope }) => scope.owned(slot));
       list = YIELDING[slot]?.(entries) ?? entries;
       this.lists.set(slot, list);
     }

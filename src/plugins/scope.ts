@@ -50,28 +50,30 @@ export class Scope {
   readonly trusted = new Map<Offer, boolean>();
   settingsSchema: z.ZodObject | undefined;
   dead = false;
-  private readonly entries = new Map<keyof Slots, Set<{ value: unknown }>>();
+  private readonly entries = new Map<keyof Slots, Set<Owned<unknown>>>();
   private readonly lifetime = new AbortController();
   readonly signal = this.lifetime.signal;
 
   constructor(
     readonly id: string,
-    /** Without a slot, all of them have changed. */
-    private readonly changed: (slot?: keyof Slots) => void,
+    private readonly changed: (slots: readonly (keyof Slots)[]) => void,
   ) {}
 
   add<Slot extends keyof Slots>(slot: Slot, value: Slots[Slot]): Undo {
-    const entry = { value };
+    const entry = { owner: this.id, value };
     this.entries.set(slot, (this.entries.get(slot) ?? new Set()).add(entry));
-    this.changed(slot);
+    this.changed([slot]);
     return () => {
-      if (this.entries.get(slot)?.delete(entry)) this.changed(slot);
+      if (this.entries.get(slot)?.delete(entry)) this.changed([slot]);
     };
   }
 
   list<Slot extends keyof Slots>(slot: Slot): Slots[Slot][] {
-    const entries = this.entries.get(slot);
-    return entries ? [...entries].map(({ value }) => value as Slots[Slot]) : [];
+    return this.owned(slot).map(({ value }) => value);
+  }
+
+  owned<Slot extends keyof Slots>(slot: Slot): Owned<Slots[Slot]>[] {
+    return [...(this.entries.get(slot) ?? [])] as Owned<Slots[Slot]>[];
   }
 
   /** Runs the clean-ups, last first, then ends the children. One failure does not stop the rest. */
@@ -81,8 +83,9 @@ export class Scope {
       await withDeadline((async () => cleanup())(), CLEANUP_LIMIT_MS, "A clean-up did not finish.").catch(report);
     }
     this.dead = true;
+    const slots = [...this.entries.keys()];
     this.entries.clear();
-    this.changed();
+    this.changed(slots);
     await Promise.all([...this.children].map((child) => child.stop()));
   }
 }

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { RARELY } from "../kit/parse-rarely.ts";
 import type { Json } from "./api/messages.ts";
 
 /** JSON, or else a plain string. */
@@ -17,7 +18,7 @@ export function interpret(text: string, schema: z.ZodType): Json {
 }
 
 export function whyRefused(schema: z.ZodType, value: unknown): string | undefined {
-  const issues = schema.safeParse(value).error?.issues;
+  const issues = schema.safeParse(value, RARELY).error?.issues;
   return issues && described(issues);
 }
 

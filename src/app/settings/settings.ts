@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { UsageError } from "../../kit/errors.ts";
+import { RARELY } from "../../kit/parse-rarely.ts";
 import type { Json, JsonObject } from "../../plugins/api/messages.ts";
 import { interpret, whyRefused, whyRefusedInList } from "../../plugins/setting-values.ts";
 import type { SettingsStore } from "../store/settings-store.ts";
@@ -14,9 +15,6 @@ export interface Override {
   /** The flag that gave it, to name in an error. */
   readonly flag?: string;
 }
-
-/** zod would compile a parser, which pays only for a schema that is used many times. */
-const ONCE = { jitless: true };
 
 /** The values of all settings: this run's overrides, over what is stored, over defaults. */
 export class Settings {
@@ -65,7 +63,7 @@ export class Settings {
       const value = this.given(`${id}.${name}`, field, declared[name]);
       if (value !== undefined) values[name] = value;
     }
-    const { data, error } = schema.safeParse(values, ONCE);
+    const { data, error } = schema.safeParse(values, RARELY);
     if (!error) return data;
     const [{ path = [], message = "" } = {}] = error.issues;
     const key = [id, ...path.slice(0, 1)].join(".");
@@ -96,6 +94,6 @@ export class Settings {
       if (refusal) warn(`The stored setting ${key} is ignored (${refusal}). Mend it: clai set ${key} VALUE`);
       else values[name] = entry ? { ...Object(values[name]), [entry]: value } : value;
     }
-    return this.shellSchema.parse(values, ONCE);
+    return this.shellSchema.parse(values, RARELY);
   }
 }
