@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build, transform } from "esbuild";
+import { transform as sucrase } from "sucrase";
 import { libraryPatches } from "./library-patches.js";
 import { ROOT } from "./stamps.js";
 
@@ -38,19 +39,19 @@ export async function buildCommand(entryPoint, folder) {
   mkdirSync(join(folder, "bundles"), { recursive: true });
   const bundles = (await split({ entryPoints: [entryPoint], external: EXTERNAL, plugins: [libraryPatches()] })).map(
     async ({ name, text }) => {
-      // esbuild splits only ES modules, and only scripts can be loaded from a code cache.
-      const { code } = await transform(text, {
-        format: "cjs",
+      // esbuild splits only ES modules, and only scripts can be loaded from a code cache. Its own CommonJS would put
+      // two getters in front of every export, which are slow to make. sucrase assigns them.
+      const commonJs = sucrase(text, { transforms: ["imports"], disableESTransforms: true }).code;
+      const { code } = await transform(commonJs, {
         target: "node20",
         minifyWhitespace: true,
         minifySyntax: true,
         legalComments: "eof",
-        supported: { "dynamic-import": false },
         define: { "import.meta.url": "__url" },
       });
       // The launcher reads bundles as Latin-1, which is quickest. esbuild leaves other characters only in regexes and comments.
       const ascii = code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-      return { name, script: `(function(module,require,__url){"use strict";${ascii}\n})` };
+      return { name, script: `(function(exports,require,__url){${ascii}\n})` };
     },
   );
   for (const { name, script } of await Promise.all(bundles)) {

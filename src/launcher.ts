@@ -10,7 +10,7 @@ declare const BUILD_ID: string;
 
 /** Each bundle that a start has needed, read when it is asked for. With its source, so that a start opens one file. */
 type Cache = Map<string, () => { source: Buffer; compiled: Buffer }>;
-type Wrapper = (module: { exports: object }, require: (name: string) => unknown, url: string) => void;
+type Wrapper = (exports: object, require: (name: string) => unknown, url: string) => void;
 
 const SAVE_AFTER_MS = 5000;
 
@@ -74,7 +74,7 @@ function launch(): void {
   const folder = join(__dirname, "bundles");
   const url = pathToFileURL(join(folder, "main.js")).href;
   const nodeRequire = createRequire(__filename);
-  const loaded = new Map<string, { script: Script; source: Buffer; module: { exports: object } }>();
+  const loaded = new Map<string, { script: Script; source: Buffer; exports: object }>();
   let unsaved: string[] = [];
 
   // Late, so that the cache holds the functions that have been compiled on first call too.
@@ -94,19 +94,19 @@ function launch(): void {
   const load = (name: string): unknown => {
     if (!name.startsWith("./")) return nodeRequire(name);
     const known = loaded.get(name);
-    if (known) return known.module.exports;
+    if (known) return known.exports;
     const filename = folder + name.slice(1);
     const cached = cache.get(name)?.();
     const source = cached?.source ?? fs.readFileSync(filename);
     const script = new Script(source.toString("latin1"), { filename, cachedData: cached?.compiled });
-    const module = { exports: {} };
-    loaded.set(name, { script, source, module });
+    const exports = {};
+    loaded.set(name, { script, source, exports });
     if (script.cachedDataRejected !== false) {
       if (unsaved.length === 0) setTimeout(saveSlowly, SAVE_AFTER_MS).unref();
       unsaved = [...loaded.keys()];
     } else if (unsaved.length > 0) unsaved.push(name);
-    (script.runInThisContext() as Wrapper)(module, load, url);
-    return module.exports;
+    (script.runInThisContext() as Wrapper)(exports, load, url);
+    return exports;
   };
 
   process.on("exit", () => {
