@@ -1,4 +1,5 @@
 import type { IncomingMessage, RequestOptions } from "node:http";
+import { createRequire } from "node:module";
 import type { Readable } from "node:stream";
 import { codeOf, messageOf } from "../../kit/errors.ts";
 import { formatBytes } from "../../kit/format.ts";
@@ -38,7 +39,9 @@ export async function httpRequest(url: URL, request: HttpRequest, env: Env, hops
 async function send(url: URL, request: HttpRequest, env: Env): Promise<IncomingMessage> {
   if (!/^https?:$/.test(url.protocol)) throw new Error(`${url.href} is not an http:// or https:// URL.`);
   const proxy = proxyFor(url, env);
-  const client = url.protocol === "https:" ? await import("node:https") : await import("node:http");
+  // An import would read every export, and since Node 22 some of those load all of `fetch`.
+  const load = createRequire(import.meta.url);
+  const client: typeof import("node:http") = load(url.protocol === "https:" ? "node:https" : "node:http");
   const options: RequestOptions = {
     method: request.method,
     headers: request.headers,
