@@ -23,13 +23,21 @@ function clai({ url }, box) {
   return { command: process.execPath, args, oneShotArgs: (prompt) => [...args, "-p", prompt], env: box.env, shellTool };
 }
 
+/** clai with every plugin off but the one that runs commands: no gate, checkpoints, git state or compaction. */
+function shellAlone(where, box) {
+  const subject = clai(where, box);
+  const run = (...args) => execFileSync(process.execPath, [CLAI, "plugins", ...args], { cwd: box.cwd, env: box.env });
+  for (const { id } of JSON.parse(run("list", "--json"))) if (id !== "coder") run("disable", id);
+  return subject;
+}
+
 function floor(script, url, box) {
   const args = [script, url];
   const shellTool = { name: "shell", input: (command) => ({ command }) };
   return { command: process.execPath, args, oneShotArgs: (prompt) => [...args, prompt], env: box.env, shellTool };
 }
 
-/** Programs that do the least that the race asks: with Node alone, and with the libraries that clai is made of. */
+/** Programs that do the least that the race asks: with Node alone, with clai's libraries, and with clai's shell. */
 export const FLOORS = {
   node: ({ url }, box) => floor(join(ROOT, "bench/floors/bare.cjs"), url, box),
   async libraries({ url }, box) {
@@ -38,6 +46,7 @@ export const FLOORS = {
     symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
     return floor(join(folder, "clai.cjs"), url, box);
   },
+  shell: shellAlone,
 };
 
 export const SUBJECTS = { clai, ...FLOORS, ...PEERS, "codex-daemon": codexWithDaemon };
