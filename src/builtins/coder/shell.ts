@@ -4,7 +4,7 @@ import { Command, pathWithRipgrep } from "./command.ts";
 import { Foreground, type Parting } from "./foreground.ts";
 import type { Jobs } from "./jobs.ts";
 import { outcomeOf, testSummary } from "./outcome.ts";
-import { isReason, offerUnconfined } from "./unconfined.ts";
+import { leaving, offerUnconfined } from "./unconfined.ts";
 
 const WANTS_TERMINAL =
   /\/dev\/tty|not a (tty|terminal)|terminal is required|no tty|terminal prompts disabled|inappropriate ioctl/i;
@@ -38,7 +38,7 @@ export function shellTools(host: PluginHost, jobs: Jobs, defaultTimeout: number)
           command,
           cwd: folderFor(call.run.roots, cwd),
           ...(background && { background }),
-          ...(isConfining() && isReason(unconfined) && { unconfined }),
+          ...(isConfining() && leaving(unconfined)),
         },
       ],
       // The folder may be gone by now.
@@ -48,7 +48,7 @@ export function shellTools(host: PluginHost, jobs: Jobs, defaultTimeout: number)
           command,
           cwd: run.roots.real(cwd || "."),
           ...(background && { background }),
-          ...(isReason(unconfined) && { unconfined }),
+          ...leaving(unconfined),
         },
       ],
       async execute({ command: text, timeout_s: given, background }, call) {

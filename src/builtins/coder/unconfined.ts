@@ -13,9 +13,10 @@ export function offerUnconfined(host: PluginHost): () => boolean {
   return () => isConfining;
 }
 
-/** Some models fill in every optional argument. */
-export function isReason(text: string | undefined): boolean {
-  return !/^(false|no|none|null|n\/a)?$/i.test(text?.trim() ?? "");
+/** What an effect says of leaving the sandbox. Some models fill in every optional argument, or take it for a switch. */
+export function leaving(reason = ""): { unconfined?: string } {
+  if (/^(false|no|none|null|n\/a)?$/i.test(reason.trim())) return {};
+  return { unconfined: /^(true|yes)$/i.test(reason.trim()) ? "It gave none." : reason };
 }
 
 function without(spec: ToolSpec): ToolSpec {

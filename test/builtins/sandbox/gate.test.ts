@@ -37,6 +37,7 @@ describe("in sandbox mode", () => {
     [{ sandbox_permissions: "require_escalated", justification: "needs home" }, "needs home"],
     [{ dangerouslyDisableSandbox: true, description: "Touch it" }, "Touch it"],
     [{ dangerouslyDisableSandbox: true }, "It gave none."],
+    [{ unconfined: true }, "It gave none."],
   ])("another agent's %j is the same question", async (theirs, reason) => {
     const clai = await boxed({ also: ["lenient"], answers: ["y"] });
     await clai.sh(ESCAPE, theirs);
