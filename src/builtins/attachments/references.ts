@@ -3,11 +3,11 @@ import type { Lines } from "./lines.ts";
 import { type Located, locate } from "./located.ts";
 
 /** An `@` inside a word, as in an e-mail address, is no reference. */
-const REFERENCE = /(?<![^\s([{])@(?:(?:["“]([^"”\n]+)["”]?|['‘]([^'’\n]+)['’])([:#]L?\d\S*)?|((?:\\ |\S)+))/g;
+const REFERENCE = /(?<![^\s([{])@(?:(?:["“]([^"”\n]+)["”]?|['‘]([^'’@\n]+)['’])([:#]L?\d\S*)?|((?:\\ |\S)+))/g;
 /** In fenced code an `@` is a decorator or a hunk's header. */
 const FENCED = /^```.*?(^```|$(?![\s\S]))/gms;
-const PUNCTUATION = /[.,;:!?)\]}'"]$/;
-const AFTER_NAME = /('s|[:#]L?\d+([-–:,C]L?\d+)*[-–]?)$/;
+const PUNCTUATION = /[.,;:!?)\]}'"’”]$/;
+const AFTER_NAME = /(['’]s|[:#]L?\d+([-–:,C]L?\d+)*[-–]?)$/;
 const LINES = /[:#,]L?(\d+)(?:[:C]\d+)?(?:([-–])L?(\d*)(?:[:C]\d+)?)?/gy;
 const MAX_PATH = 1024;
 

@@ -151,6 +151,8 @@ test.each([
   ["explain @long.txt#L2C2-L3C9", [2, 3]],
   ["explain @long.txt:29998-", [29_998, 29_999, 30_000]],
   ["explain @'long.txt':3-4,7-8,11.", [3, 4, 7, 8, 11]],
+  ["meet @'round five, see @long.txt:1-2 and it's done", [1, 2]],
+  ["what is in @long.txt:1-2’s body", [1, 2]],
   ["explain @“long.txt”:5-6", [5, 6]],
   ["compare @long.txt:1-2 with @long.txt:9-8, and again @long.txt#1-2", [1, 2, 8, 9]],
   ["@long.txt:25000:7 is wrong", Array.from({ length: 201 }, (_, at) => 24_900 + at)],
