@@ -18,7 +18,7 @@ import { type Output, Outputs, pictureOf, textOfOutput } from "./outputs.ts";
 
 const MAX_PICTURES = 8;
 const NO_INPUT = "[input() got the end of input: nobody can answer it in run_python]";
-const CANCELLED = "[cancelled: the code was interrupted, and may have done part of its work]";
+const CANCELLED = "[cancelled: the code may have done part of its work, and runs on if it catches KeyboardInterrupt]";
 
 /** Runs the user's cells and the agent's, and logs both. */
 export class Cells {

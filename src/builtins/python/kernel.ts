@@ -31,6 +31,7 @@ export class Kernel {
   /** For each cell under way, what to do when its outputs stop arriving. */
   private readonly onDeafened = new Map<string, () => void>();
   private readonly wire: Wire;
+  private lastCell: Promise<void> = Promise.resolve();
 
   private constructor(
     private readonly host: PluginHost,
@@ -102,7 +103,15 @@ export class Kernel {
   }
 
   /** Runs code to its end, and returns the kernel's reply. Throws if the kernel dies. */
-  async execute({ code, history = false, signal, output, input }: Execution): Promise<JsonObject> {
+  execute(execution: Execution): Promise<JsonObject> {
+    // Code waits here for a cell that outlived its interrupt, since what the kernel has queued cannot be taken back.
+    const before = this.lastCell;
+    const running = unlessAborted(before, execution.signal ?? this.gone).then(() => this.run(execution));
+    this.lastCell = Promise.allSettled([before, running]).then(() => {});
+    return running;
+  }
+
+  private async run({ code, history = false, signal, output, input }: Execution): Promise<JsonObject> {
     this.gone.throwIfAborted();
     signal?.throwIfAborted();
     const request = { code, silent: false, store_history: history, allow_stdin: true, stop_on_error: false };

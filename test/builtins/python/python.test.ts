@@ -112,6 +112,22 @@ test("the agent learns why input() failed, and what a cancelled cell had printed
   expect(textOf(content)).toMatch(/^moved 3 of 9\n\[cancelled/);
 });
 
+test("code that is cancelled while it waits for a stubborn cell never runs", async () => {
+  const { clai, cell } = await atPrompt();
+  await cell("import os, time, signal");
+  const runUntil = (code, sign) => {
+    const cancel = new AbortController();
+    clai.host.on(topics.toolCalls, (state) => sign(state) && setImmediate(() => cancel.abort()));
+    return clai.host.agent.callTool("run_python", { code }, { signal: cancel.signal });
+  };
+  const stubborn =
+    "signal.signal(2, signal.SIG_IGN); print(6 * 7, flush=True)\nwhile not os.path.exists('go'): time.sleep(0.01)";
+  await runUntil(stubborn, ({ output }) => output?.includes("42"));
+  await runUntil("open('late', 'w')", ({ status }) => status === "running");
+  mkdirSync(join(clai.cwd, "go"));
+  expect(await cell("os.path.exists('late')")).toBe("False");
+});
+
 test("a dead kernel is reported, and starts again", async () => {
   const { clai, cell, tools } = await atPrompt();
   await cell("x = 1; import os; os._exit(3)");
