@@ -60,13 +60,6 @@ export class Trust {
     ];
   }
 
-  /** What to tell a session of those offers that another process has taken the approval from. */
-  newsOfRevoked(offers: readonly Offer[]): string | undefined {
-    const revoked = offers.filter((offer) => !this.trusts(offer));
-    if (revoked.length === 0) return undefined;
-    return `Your approval of ${list(revoked)} was revoked, or lapsed in another session. Review it: /trust.`;
-  }
-
   private placeOf({ everywhere }: Offer): string {
     return everywhere ? EVERY_PROJECT : this.project;
   }
@@ -78,6 +71,11 @@ export class Trust {
     const forms = [content, content.split(this.project).join(this.repository)];
     return row?.approved === 1 && forms.some((form) => row.fingerprint === fingerprint(form));
   }
+}
+
+/** What to tell a session of offers that another process has taken the approval from. */
+export function revocationNews(offers: readonly Offer[]): string {
+  return `Your approval of ${list(offers)} was revoked, or lapsed in another session. Review it: /trust.`;
 }
 
 function list(offers: readonly Offer[]): string {

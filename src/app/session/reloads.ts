@@ -10,7 +10,7 @@ import type { Registry } from "../../plugins/registry.ts";
 import { dropInFolder } from "../../plugins/sources/discover.ts";
 import { Watcher } from "../../plugins/watcher.ts";
 import type { AgentRuntime } from "../agent/agent.ts";
-import type { Trust } from "../runtime/trust.ts";
+import { revocationNews, type Trust } from "../runtime/trust.ts";
 import type { Settings } from "../settings/settings.ts";
 import { OfferSources } from "./offer-sources.ts";
 import type { Queue } from "./queue.ts";
@@ -47,6 +47,7 @@ export class Reloads {
   async renewOffers(): Promise<void> {
     const { agent, loader } = this.parts;
     if (!agent.idle) return;
+    await this.stopRevoked();
     await loader.sync((plugin) => this.sources.haveChanged(plugin) || this.misjudged(plugin).length > 0);
     this.sources.note(loader.all);
     this.watch();
@@ -100,13 +101,23 @@ export class Reloads {
 
   /** The store of approvals is among the watched files. */
   private filesChanged(): void {
-    const isStale = (plugin: Plugin) => plugin.watched?.changed() || this.misjudged(plugin).length > 0;
-    this.whenIdle("files", () => {
-      const changed = this.parts.loader.all.flatMap((plugin) => this.misjudged(plugin));
-      const news = this.parts.trust.newsOfRevoked(changed);
-      if (news) this.parts.dispatcher.problem("warning", news);
-      return this.sync(isStale);
+    this.whenIdle("files", async () => {
+      await this.stopRevoked();
+      await this.sync((plugin) => plugin.watched?.changed() || this.misjudged(plugin).length > 0);
     });
+  }
+
+  /** The user has said that it must not run, so they are not asked before its processes end. */
+  private async stopRevoked(): Promise<void> {
+    const { loader, trust, dispatcher } = this.parts;
+    const revokedIn = (plugin: Plugin) => this.misjudged(plugin).filter((offer) => !trust.trusts(offer));
+    const revoked = loader.all.flatMap(revokedIn);
+    if (revoked.length === 0) return;
+    dispatcher.problem("warning", revocationNews(revoked));
+    await this.sync(
+      (plugin) => revokedIn(plugin).length > 0,
+      async () => true,
+    );
   }
 
   /** The offers that were approved, or revoked, in another process since the plugin asked. */

@@ -65,6 +65,17 @@ test("Project files run code or alter the environment untrusted: a project's MCP
   expect(pidsIn(box.read("server.log"))).toHaveLength(1);
 });
 
+test("a server whose approval is revoked stops in an open session, with no question", async () => {
+  const box = sandbox({ ".mcp.json": config({ s: odd() }) });
+  await box.run(["trust"]);
+  const clai = await box.shell((await modelServer(["Hello."])).args());
+  clai.send("go");
+  await clai.waitFor("Hello.");
+  await box.run(["trust", "--revoke"]);
+  await clai.waitFor("reloaded mcp");
+  expect(pidsIn(box.read("server.log")).map(isAlive)).toEqual([false]);
+});
+
 test("--doctor names a missing program, and starts no server", async () => {
   const box = sandbox({ [OWN_FILE]: config({ s: odd(), gone: { command: "no-such-mcp-server" } }) });
   const { stdout } = await box.run([...(await modelServer(["OK."])).args(), "--doctor"]);
