@@ -159,10 +159,12 @@ test("a session on a server that was given by flags goes back to it, and the sto
 test("the command that resumes repeats the flags, and not the prompt", async () => {
   const server = await modelServer(["Hello."]);
   const flags = ["--deny", "exec(rm *)", "--approve=read_only", "--no-web", "--set", "bell=false"];
-  const clai = await sandbox().shell([...flags, ...server.args(), "say hello"], { cols: 200 });
+  const clai = await sandbox().shell([...flags, ...server.args(), "say hello"], { cols: 60 });
   await clai.waitFor("Hello.");
   clai.send("/quit");
-  await clai.waitFor(`${server.url} --deny 'exec(rm *)' --approve read_only --no-web --set 'bell=false' --resume `);
+  await clai.exited;
+  const command = `${server.url} --deny 'exec(rm *)' --approve read_only --no-web --set 'bell=false' --resume `;
+  expect(clai.raw).toContain(command);
 });
 
 test("--base-url alone says that it sends OPENAI_API_KEY", async () => {

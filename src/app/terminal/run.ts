@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { onAbort, withDeadline } from "../../kit/abort.ts";
+import { plainText } from "../../kit/controls.ts";
 import { messageOf } from "../../kit/errors.ts";
 import { shellQuote } from "../../kit/shell-words.ts";
 import { letKeysIn } from "../../kit/slices.ts";
@@ -61,8 +62,10 @@ export async function runInteractive(
     await shell.backlog.drawn.catch((error) => log.write("clai", error));
     const flags = [...modelFlags(session.parts), ...(setup.flagsToResume ?? [])];
     const resume = ["clai", ...flags.map(shellQuote), "--resume"].join(" ");
-    if (session.storedId) ui.print(ui.theme.muted(`Resume with: ${resume} ${session.storedId}`));
     screen.release();
+    // The terminal wraps this line, and not clai, so that it can be copied as one command.
+    if (session.storedId)
+      terminal.write(`\n${ui.theme.muted(plainText(`Resume with: ${resume} ${session.storedId}`))}\n`);
     await ending.output(terminal.output.drained());
     restoreOutput();
     if (terminal.hungUp.aborted) {
