@@ -35,6 +35,8 @@ test.each([
   ["openai-compatible:m", "v1?tenant=a/b&v=2", "/v1/chat/completions?tenant=a/b&v=2"],
   ["openai-compatible", "v1/?v=2", "/v1/models?v=2"],
   ["openai-compatible:m", "whole/path?v=2#", "/whole/path?v=2"],
+  ["openai-compatible:m", "v1?team=é x&in=a/", "/v1/chat/completions?team=%C3%A9%20x&in=a/"],
+  ["ollama:m", "gate/v1?v=2", "/gate/api/ps?v=2"],
   ["anthropic:m", "?v=2", "/v1/messages?v=2"],
   ["google:m", "v1beta?v=2", "/v1beta/models/m:streamGenerateContent?alt=sse&v=2"],
 ])("%s with an address that ends in %s asks for %s", async (model, ending, wanted) => {

@@ -3,9 +3,12 @@
  * This moves that query to the end. An address with a `#` is whole as it stands, since what follows is never sent.
  */
 export function withQueryLast(url: string, address = ""): string {
-  const joined = address.replace(/\/$/, "");
-  const [, base, query] = /^([^?#]*?)\/?\?([^#]*)$/.exec(joined) ?? [];
-  if (base === undefined || !url.startsWith(`${joined}/`)) return url;
-  const rest = url.slice(joined.length);
-  return `${base}${rest}${rest.includes("?") ? "&" : "?"}${query}`;
+  if (!/^[^#]*\?[^#]*$/.test(address) || !URL.canParse(address) || !URL.canParse(url)) return url;
+  // Some packages escape what they have joined, and some do not.
+  const { href, search } = new URL(address);
+  const joined = new URL(url).href;
+  const start = href.replace(/\/$/, "");
+  if (!joined.startsWith(`${start}/`)) return url;
+  const rest = joined.slice(start.length);
+  return `${href.replace(/\/?\?.*/, "")}${rest}${rest.includes("?") ? search.replace("?", "&") : search}`;
 }

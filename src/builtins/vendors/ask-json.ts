@@ -7,7 +7,8 @@ export async function askJson<Schema extends z.ZodType>(
   schema: Schema,
   { signal, body }: { signal: AbortSignal | undefined; body?: object },
 ): Promise<z.output<Schema>> {
-  const url = new URL(path, baseUrl.replace(/\/?$/, "/"));
+  const url = new URL(path, baseUrl.replace(/\/?(?=\?|$)/, "/"));
+  for (const [name, value] of new URL(baseUrl).searchParams) url.searchParams.append(name, value);
   const response = await fetch(url, {
     headers: { ...(apiKey && { authorization: `Bearer ${apiKey}` }), "content-type": "application/json", ...headers },
     ...(body && { method: "POST", body: JSON.stringify(body) }),
