@@ -4,7 +4,7 @@ import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PATCHES } from "../scripts/library-patches.js";
-import { ROOT } from "../test/support/sandbox.js";
+import { CLAI, ROOT } from "../test/support/sandbox.js";
 import { Subject } from "./subjects.js";
 import { launch, markdown, median, stream } from "./workloads.js";
 
@@ -22,9 +22,7 @@ const LONG_REPLY = {
   rounds: 3,
   measure: async (subject) => (await stream(subject, markdown(200_000), { chunk: 20 })).time,
 };
-const ONE_SHOT = { label: "a one-shot run", rounds: 60, measure: (subject) => subject.oneShot() };
 const FIGURES = {
-  "zod locales": ONE_SHOT,
   "highlight.js": LONG_REPLY,
   "pi-tui utils": FIRST_KEY,
   "provider-utils": LONG_REPLY,
@@ -36,8 +34,7 @@ export async function run() {
   for (const name of SOURCES) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
   const [patched, unpatched] = await Promise.all([Subject.create("clai"), Subject.create("clai")]);
-  unpatched.args = [join(copy, "dist/clai.cjs")];
-  unpatched.oneShotArgs = (prompt) => [...unpatched.args, "-p", prompt];
+  unpatched.args = unpatched.args.map((word) => (word === CLAI ? join(copy, "dist/clai.cjs") : word));
   const rows = [];
   try {
     for (const { name } of PATCHES) {
@@ -46,7 +43,7 @@ export async function run() {
         cwd: copy,
         env: { ...process.env, CLAI_BUILD_WITHOUT_PATCH: name },
       });
-      for (const subject of [patched, unpatched]) await subject.oneShot().then(() => launch(subject));
+      for (const subject of [patched, unpatched]) await launch(subject);
       const differences = [];
       for (let round = 0; round < rounds; round++)
         differences.push((await measure(unpatched)) - (await measure(patched)));

@@ -81,18 +81,6 @@ export const PATCHES = [
     ],
   },
   {
-    name: "zod locales",
-    file: /zod\/v4\/locales\/index\.js$/,
-    why: "Plugins get all of `z`, with its messages in 60 languages. They load from the installed package if used.",
-    edits: [
-      [
-        /export \{ default as (?!en )(\w+) \} from ".*";/g,
-        'export const $1 = () => createRequire(import.meta.url)("zod/v4/locales").$1();',
-      ],
-      [/^/, 'import { createRequire } from "node:module";\n'],
-    ],
-  },
-  {
     name: "marked-terminal",
     file: /marked-terminal\/index\.js$/,
     why: "It loads all of highlight.js, an emoji list and a table layout at once. They load from the installed packages if used.",

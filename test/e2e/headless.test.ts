@@ -177,13 +177,3 @@ test("a subcommand's stdout holds nothing that a plugin named by --set prints as
   });
   expect([stdout, stderr]).toEqual(["", "imported\n"]);
 });
-
-test("a plugin's z has the messages of every language", async () => {
-  const plugin = `import { z } from "clai";
-export function activate(host) {
-  const { error } = z.string().safeParse(1, { error: z.locales.fr().localeError });
-  host.commands.register({ name: "why", description: "", run: () => host.ui.print(error.issues[0].message) });
-}`;
-  const { stdout, stderr } = await sandbox({ "why.ts": plugin }).run(["--plugin", "./why.ts", "-p", "/why"]);
-  expect(stdout + stderr).toContain("Entrée invalide");
-});
