@@ -10,16 +10,17 @@ import { launch, markdown, median, stream } from "./workloads.js";
 
 const SOURCES = ["src", "scripts", "package.json", "package-lock.json", "tsconfig.json", "tsconfig.types.json"];
 
+/** A long reply moves by more from run to run than a patch saves, so a few rounds would show only noise. */
+const ROUNDS = 21;
+
 /** For each patch, the figure that it is there for. */
-const FIRST_KEY = { label: "first key", rounds: 15, measure: async (subject) => (await launch(subject)).firstKey };
+const FIRST_KEY = { label: "first key", measure: async (subject) => (await launch(subject)).firstKey };
 const FIRST_REQUEST = {
   label: "first request",
-  rounds: 15,
   measure: async (subject) => (await launch(subject)).firstRequest,
 };
 const LONG_REPLY = {
   label: "a 200 KB reply",
-  rounds: 3,
   measure: async (subject) => (await stream(subject, markdown(200_000), { chunk: 20 })).time,
 };
 const FIGURES = {
@@ -38,14 +39,14 @@ export async function run() {
   const rows = [];
   try {
     for (const { name } of PATCHES) {
-      const { label, rounds, measure } = FIGURES[name];
+      const { label, measure } = FIGURES[name];
       execFileSync(process.execPath, ["scripts/build.js"], {
         cwd: copy,
         env: { ...process.env, CLAI_BUILD_WITHOUT_PATCH: name },
       });
       for (const subject of [patched, unpatched]) await launch(subject);
       const differences = [];
-      for (let round = 0; round < rounds; round++)
+      for (let round = 0; round < ROUNDS; round++)
         differences.push((await measure(unpatched)) - (await measure(patched)));
       rows.push({ name: `${name}: ${label}`, value: median(differences), unit: "ms" });
     }
