@@ -7,7 +7,7 @@ import type { Runtime } from "../app/runtime/runtime.ts";
 import type { SessionParts } from "../app/session/assemble.ts";
 import { Session } from "../app/session/session.ts";
 import { activatePlugins, checkOverrides } from "../app/session/start.ts";
-import { plainText } from "../kit/controls.ts";
+import { plainText, revealControls } from "../kit/controls.ts";
 import { UsageError } from "../kit/errors.ts";
 import type { SessionEvent } from "../plugins/api/events.ts";
 import type { Subcommand } from "../plugins/api/host.ts";
@@ -32,7 +32,9 @@ const RUNS: Readonly<Record<(typeof SHELL_SUBCOMMANDS)[number]["name"], Run>> = 
     if (flag && flag !== "--list" && flag !== "--revoke") throw new UsageError("Write: clai trust [--list | --revoke]");
     await activatePlugins(parts);
     if (flag !== "--list") for (const offer of parts.reloads.offers()) parts.trust.set(offer, !flag);
-    return reviewOffers(parts).listing;
+    const absent = flag === "--revoke" ? parts.trust.revokeAll() : [];
+    const also = absent.map((name) => `${revealControls(name)} (off): no longer offered, and its approval is revoked`);
+    return [reviewOffers(parts).listing, ...also].join("\n");
   },
   completion: async (parts, [shell = ""]) => completionScript(shell, parts.loader.discovery.plugins),
   login: async (parts, args) => (await import("./login.ts")).loginSubcommand(parts, args),

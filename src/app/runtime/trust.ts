@@ -35,6 +35,20 @@ export class Trust {
     this.store.setTrust(this.placeOf(offer), offer.name, fingerprint(offer.content), approved);
   }
 
+  /**
+   * Takes back every approval that holds here, and returns their names. It goes by the store, since an open session
+   * may still run an offer whose files are gone, and the files may come back.
+   */
+  revokeAll(): string[] {
+    const inherited = this.store.approvals(this.repository).filter(({ name }) => !this.store.trust(this.project, name));
+    const held = [
+      ...[...inherited, ...this.store.approvals(this.project)].map((row) => ({ ...row, place: this.project })),
+      ...this.store.approvals(EVERY_PROJECT).map((row) => ({ ...row, place: EVERY_PROJECT })),
+    ];
+    for (const row of held) this.store.setTrust(row.place, row.name, row.fingerprint, false);
+    return held.map(({ name }) => name);
+  }
+
   /** What to tell the user of offers that are new, or whose approval lapsed. Each is told once. */
   news(offers: readonly Offer[]): string[] {
     const untrusted = offers.filter((offer) => !this.trusts(offer));

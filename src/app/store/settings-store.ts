@@ -79,6 +79,10 @@ export class SettingsStore implements PluginRecords {
     return this.db.get("SELECT fingerprint, approved FROM trust WHERE project = ? AND name = ?", project, name);
   }
 
+  approvals(project: string): { name: string; fingerprint: string }[] {
+    return this.db.all("SELECT name, fingerprint FROM trust WHERE project = ? AND approved = 1", project);
+  }
+
   setTrust(project: string, name: string, fingerprint: string, approved: boolean): void {
     this.db.run("REPLACE INTO trust VALUES (?, ?, ?, ?)", project, name, fingerprint, Number(approved));
   }

@@ -108,6 +108,26 @@ test("an open session follows an approval, and a revocation, from another termin
   expect(box.read("../ran.log")).toBe("ran\n");
 });
 
+test("a revocation reaches a hook whose file is gone, and holds when the file comes back", async () => {
+  const box = sandbox({ [FILE]: mark("ran") });
+  await box.run(["trust"]);
+  const clai = await box.shell((await modelServer(["One.", "Two."])).args());
+  clai.send("go");
+  await clai.waitFor("One.");
+  await expect.poll(() => box.exists("../ran.log")).toBe(true);
+
+  rmSync(box.path(FILE));
+  expect((await box.run(["trust", "--revoke"])).stdout).toContain("no longer offered, and its approval is revoked");
+  await clai.waitFor(/was revoked[\s\S]*reloaded hooks/);
+  clai.send("again");
+  await clai.waitFor("Two.");
+  clai.send("/quit");
+  await clai.exited;
+  expect(box.read("../ran.log")).toBe("ran\n");
+  box.write(FILE, mark("ran"));
+  expect((await box.run(["trust", "--list"])).stdout).toContain("(off)");
+});
+
 test("a log that a hook keeps lapses nothing", async () => {
   const clai = await approved({ PostToolUse: on("", "cat TODO.md | tee -a hook.log >> count") }, { "TODO.md": "a" });
   await outcomeOf(clai, "shell", { command: "printf b > TODO.md" });
