@@ -100,6 +100,20 @@ test("a prompt does not overtake a command that was queued before it", async () 
   expect(sent).not.toContain("the old task");
 });
 
+test("/name after a queued /new names the new session", async () => {
+  const hold = deferred();
+  const server = await modelServer([{ text: "working", hold: hold.promise }, "Done."]);
+  const clai = await sandbox().shell(server.args());
+  clai.send("the old task");
+  await clai.waitFor("working");
+  for (const line of ["/name older", "/new", "the new task", "/name newer"]) clai.send(line);
+  await clai.waitFor("queued: /name newer");
+  hold.resolve();
+  await clai.waitFor("Done.");
+  clai.send("/resume");
+  await clai.waitFor(/newer[^\n]*\n[^\n]*older/, { screen: true });
+});
+
 test("escape leaves a lone queued command out of the editor, and alt+up brings it back", async () => {
   const server = await modelServer([{ text: "working", hold: deferred().promise }, "Done."]);
   const clai = await sandbox().shell(server.args());

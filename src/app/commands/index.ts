@@ -114,6 +114,7 @@ export function registerCommands(parts: Using): void {
     usage: "[NAME]",
     description: "Name this session",
     duringTurn: true,
+    keepsOrder: true,
     run(name) {
       if (name) session.rename(name);
       ui.print(`Session ${session.id}${session.name ? ` is named "${session.name}"` : " has no name"}.`);

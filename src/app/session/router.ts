@@ -17,6 +17,7 @@ export interface Line {
   readonly text: string;
   readonly mode?: PromptMode;
   readonly duringTurn?: boolean;
+  readonly keepsOrder?: boolean;
   run?(interrupts: Interrupts): LineResult;
 }
 
@@ -49,7 +50,8 @@ export class Router {
     const command = isCommand ? registry.command(word.slice(1))?.value : undefined;
     if (command) {
       const about = { kind: "command", name: command.standsFor ?? command.name, args } as const;
-      return { text, duringTurn: command.duringTurn, run: this.unlessRefused(about, command) };
+      const { duringTurn, keepsOrder } = command;
+      return { text, duringTurn, keepsOrder, run: this.unlessRefused(about, command) };
     }
     const mode = this.modesFor(text)[0]?.value;
     if (mode) return { text, mode, run: this.unlessRefused({ kind: "mode", name: mode.name, args: text }, mode) };
@@ -71,7 +73,7 @@ export class Router {
     if (!text.trim()) return;
     const now = turns.active && !queued ? line() : undefined;
     if (now && !now.run && !this.isCommandWaiting()) return turns.steer(text);
-    if (now?.duringTurn) return void this.runAtOnce(now);
+    if (now?.duringTurn && !(now.keepsOrder && this.isCommandWaiting())) return void this.runAtOnce(now);
     // A line that has to wait means what it does when its turn comes: those before it may load a plugin or a mode.
     const waits = queue.busy || !queue.open;
     const job: Job = {

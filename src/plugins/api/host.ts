@@ -34,6 +34,8 @@ export interface Command {
   readonly standsFor?: string;
   /** Runs at once during a turn, instead of waiting for its end. */
   readonly duringTurn?: boolean;
+  /** With `duringTurn`, it still waits behind a queued command such as `/new`, and acts on what that leaves. */
+  readonly keepsOrder?: boolean;
   /** Gives its name up to another plugin's command or a command file, and goes on as `/ID:name`. */
   readonly yields?: boolean;
   complete?(args: string): Awaitable<readonly (string | Completion)[]>;
