@@ -3,7 +3,8 @@ import type { Lines } from "./lines.ts";
 import { type Located, locate } from "./located.ts";
 
 /** An `@` inside a word, as in an e-mail address, is no reference. */
-const REFERENCE = /(?<![^\s([{])@(?:(?:["“]([^"”\n]+)["”]?|['‘]([^'’@\n]+)['’])([:#]L?\d\S*)?|((?:\\ |\S)+))/g;
+const REFERENCE =
+  /(?<![^\s([{,;"“'‘])@(?:(?:["“]([^"”\n]+)["”]?|['‘]([^'’@\n]+)['’])([:#]L?\d(?:(?![,;]@)\S)*)?|((?:\\ |(?![,;]@)\S)+))/g;
 /** In fenced code an `@` is a decorator or a hunk's header. */
 const FENCED = /^```.*?(^```|$(?![\s\S]))/gms;
 const PUNCTUATION = /[.,;:!?)\]}'"’”]$/;

@@ -24,10 +24,18 @@ test.each([
   ["@a.txt:12:5: is wrong", "a.txt", "alpha"],
   ["@~/project/a.txt's end", "a.txt", "alpha"],
   ['read @"a b.txt", please', "a b.txt", "spaced"],
+  ['look at "@a.txt"', "a.txt", "alpha"],
+  ["look at ‘@a.txt’.", "a.txt", "alpha"],
   ["read @a\\ b.txt", "a b.txt", "spaced"],
 ])("%s attaches the file once, with its path", async (line, name, content) => {
   const { text, cwd } = await attach(line, { files });
   expect(text).toBe(`<file path="${cwd}/${name}">\n${content}\n</file>`);
+});
+
+test.each(['@a.txt,@"a b.txt"', '@"a b.txt":1-1;@a.txt:1-1'])("%s attaches both files", async (line) => {
+  const { text } = await attach(line, { files });
+  expect(text).toContain("alpha");
+  expect(text).toContain("spaced");
 });
 
 test("a mention, an address, a word that names nothing and fenced code are left alone", async () => {
