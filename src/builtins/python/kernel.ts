@@ -111,8 +111,20 @@ export class Kernel {
     return running;
   }
 
+  /** Another client's cell may be running. The kernel takes requests in order, so it answers this one after that. */
+  private async untilFree(signal: AbortSignal | undefined): Promise<void> {
+    const id = this.wire.send("shell", "kernel_info_request", {});
+    const answered = new Promise<void>((resolve) => this.waiting.set(id, () => resolve()));
+    try {
+      await unlessAborted(unlessAborted(answered, this.gone), signal ?? this.gone);
+    } finally {
+      this.waiting.delete(id);
+    }
+  }
+
   private async run({ code, history = false, signal, output, input }: Execution): Promise<JsonObject> {
     this.gone.throwIfAborted();
+    await this.untilFree(signal);
     signal?.throwIfAborted();
     const request = { code, silent: false, store_history: history, allow_stdin: true, stop_on_error: false };
     const id = this.wire.send("shell", "execute_request", { ...request, user_expressions: {} });

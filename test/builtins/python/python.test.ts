@@ -195,6 +195,25 @@ test("a kernel that Jupyter's own launcher put on loopback ports can be joined, 
   expect(isAlive(kernel.pid)).toBe(true);
 });
 
+test("code that is cancelled while it waits for another client's cell never runs", async () => {
+  const { clai, cell } = await atPrompt();
+  await cell("import os, time");
+  const env = { JUPYTER_RUNTIME_DIR: runtimeFolder(clai.host) };
+  const name = readdirSync(env.JUPYTER_RUNTIME_DIR).find((file) => file.endsWith(".json"));
+  const settings = { "python.kernel": name.replace(/^kernel-|\.json$/g, ""), "python.start": true };
+  const guest = await shell({ builtIns: ["python"], env, settings });
+  await guest.send("os.getpid()");
+  const long = cell("os.mkdir('begun')\nwhile not os.path.exists('go'): time.sleep(0.01)");
+  await expect.poll(() => readdirSync(clai.cwd)).toContain("begun");
+  const cancel = new AbortController();
+  guest.host.on(topics.toolCalls, ({ status }) => status === "running" && setImmediate(() => cancel.abort()));
+  await guest.host.agent.callTool("run_python", { code: "open('late', 'w')" }, { signal: cancel.signal });
+  mkdirSync(join(clai.cwd, "go"));
+  await long;
+  await guest.send("print('late' in os.listdir(), _ih[-2][:8])");
+  expect(guest.printed.at(-1)).toBe("│ False os.mkdir");
+});
+
 test("an output over the limit is dropped and named, and the kernel goes on with its variables", async () => {
   const { cell, agent } = await atPrompt();
   expect(await cell("print('x' * 40_000_000, flush=True); after = 7")).toContain("An output was over 32 MB");
