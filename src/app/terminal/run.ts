@@ -2,7 +2,6 @@ import { constants } from "node:os";
 import { onAbort, withDeadline } from "../../kit/abort.ts";
 import { plainText } from "../../kit/controls.ts";
 import { messageOf } from "../../kit/errors.ts";
-import { shellQuote } from "../../kit/shell-words.ts";
 import { letKeysIn } from "../../kit/slices.ts";
 import { Ending } from "../process/ending.ts";
 import { captureOutput, watchStrays } from "../process/strays.ts";
@@ -10,6 +9,7 @@ import type { Setup } from "../runtime/options.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { SessionParts } from "../session/assemble.ts";
 import { Session } from "../session/session.ts";
+import { pasteable } from "./pasteable.ts";
 import type { Screen } from "./screen.ts";
 import { Shell } from "./shell.ts";
 
@@ -61,7 +61,7 @@ export async function runInteractive(
     await ending.closing(closed).catch((error) => log.write("clai", error));
     await shell.backlog.drawn.catch((error) => log.write("clai", error));
     const flags = [...modelFlags(session.parts), ...(setup.flagsToResume ?? [])];
-    const resume = ["clai", ...flags.map(shellQuote), "--resume"].join(" ");
+    const resume = ["clai", ...flags.map(pasteable), "--resume"].join(" ");
     screen.release();
     // The terminal wraps this line, and not clai, so that it can be copied as one command.
     if (session.storedId)
