@@ -2,9 +2,9 @@ import type { Roots } from "clai";
 import type { Lines } from "./lines.ts";
 import { type Located, locate } from "./located.ts";
 
-/** An `@` inside a word, as in an e-mail address, is no reference. */
+/** An `@` inside a word, as in an e-mail address, is no reference. Nor is one in quotes, as in `from "@/lib"`. */
 const REFERENCE =
-  /(?<![^\s([{,;"“'‘])@(?:(?:["“]([^"”\n]+)["”]?|['‘]([^'’@\n]+)['’])([:#]L?\d(?:(?![,;]@)\S)*)?|((?:\\ |(?![,;]@)\S)+))/g;
+  /(?<![^\s([{,;])@(?:(?:["“]([^"”\n]+)["”]?|['‘]([^'’@\n]+)['’])([:#]L?\d(?:(?![,;]@)\S)*)?|((?:\\ |(?![,;]@)\S)+))/g;
 /** In fenced code an `@` is a decorator or a hunk's header. */
 const FENCED = /^```.*?(^```|$(?![\s\S]))/gms;
 const PUNCTUATION = /[.,;:!?)\]}'"’”]$/;

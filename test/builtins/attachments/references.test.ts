@@ -24,8 +24,7 @@ test.each([
   ["@a.txt:12:5: is wrong", "a.txt", "alpha"],
   ["@~/project/a.txt's end", "a.txt", "alpha"],
   ['read @"a b.txt", please', "a b.txt", "spaced"],
-  ['look at "@a.txt"', "a.txt", "alpha"],
-  ["look at ‘@a.txt’.", "a.txt", "alpha"],
+  ['split("@") fails, see @a.txt and "b"', "a.txt", "alpha"],
   ["read @a\\ b.txt", "a b.txt", "spaced"],
 ])("%s attaches the file once, with its path", async (line, name, content) => {
   const { text, cwd } = await attach(line, { files });
@@ -36,6 +35,11 @@ test.each(['@a.txt,@"a b.txt"', '@"a b.txt":1-1;@a.txt:1-1'])("%s attaches both 
   const { text } = await attach(line, { files });
   expect(text).toContain("alpha");
   expect(text).toContain("spaced");
+});
+
+test("an @ in the strings of pasted code is left alone", async () => {
+  const { parts, problems } = await attach(`import db from "@/lib"; curl -d '@a.txt' "@."`, { files });
+  expect([parts, problems]).toEqual([[], []]);
 });
 
 test("a mention, an address, a word that names nothing and fenced code are left alone", async () => {
