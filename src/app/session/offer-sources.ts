@@ -11,17 +11,19 @@ const MAX_DEPTH = 3;
 export class OfferSources {
   private readonly found = new WeakMap<Scope, readonly string[]>();
 
-  /** Notes which files are there, for each plugin that has activated since the last time and made an offer. */
+  /** Notes which files are there, for each plugin that has activated since the last time. */
   note(plugins: readonly Plugin[]): void {
     for (const { scope } of plugins) {
-      if (scope?.trusted.size && !this.found.has(scope)) this.found.set(scope, sourcesOf(scope).filter(existsSync));
+      if (scope && !this.found.has(scope)) this.found.set(scope, sourcesOf(scope).filter(existsSync));
     }
   }
 
   haveChanged({ scope }: Plugin): boolean {
     if (!scope) return false;
-    if (this.found.get(scope)?.some((path) => !existsSync(path))) return true;
-    return sourcesOf(scope).some((path) => changedSince(path, scope.createdAt));
+    const found = this.found.get(scope);
+    // Times alone would miss these, since moving a folder changes the times of nothing inside it.
+    const cameOrWent = (path: string) => found !== undefined && found.includes(path) !== existsSync(path);
+    return sourcesOf(scope).some((path) => cameOrWent(path) || changedSince(path, scope.createdAt));
   }
 }
 

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { topics } from "clai";
 import { expect, test } from "vitest";
 import { call, modelServer, sandbox, shell } from "../../support/index.js";
@@ -88,6 +88,16 @@ test("/trust drops the hooks of a file that was deleted", async () => {
   await clai.send("/trust");
   expect(clai.printed.at(-1)).toContain("offers nothing");
   expect(await outcomeOf(clai, "shell", LS)).not.toContain("guarded");
+});
+
+test("/trust finds the hooks of a folder that was moved into place", async () => {
+  const clai = await approved({ PreToolUse: on("Bash", "echo guarded >&2; exit 2") });
+  const [folder, away] = [dirname(join(clai.cwd, FILE)), join(clai.cwd, "away")];
+  renameSync(folder, away);
+  await clai.send("/trust");
+  renameSync(away, folder);
+  await clai.send("/trust");
+  expect(await outcomeOf(clai, "shell", LS)).toContain("guarded");
 });
 
 test("an open session follows an approval, and a revocation, from another terminal", async () => {
