@@ -92,14 +92,8 @@ export class Kernel {
   }
 
   /** Asks something quick, such as `complete`. Undefined when no answer comes in time. */
-  async ask(what: string, content: JsonObject, limitMs: number): Promise<JsonObject | undefined> {
-    const id = this.wire.send("shell", `${what}_request`, content);
-    const reply = new Promise<JsonObject>((resolve) =>
-      this.waiting.set(id, (message) => message.type === `${what}_reply` && resolve(message.content)),
-    );
-    return withDeadline(unlessAborted(reply, this.gone), limitMs, "")
-      .catch(() => undefined)
-      .finally(() => this.waiting.delete(id));
+  ask(what: string, content: JsonObject, limitMs: number): Promise<JsonObject | undefined> {
+    return this.request(what, content, AbortSignal.timeout(limitMs)).catch(() => undefined);
   }
 
   /** Runs code to its end, and returns the kernel's reply. Throws if the kernel dies. */
@@ -111,12 +105,13 @@ export class Kernel {
     return running;
   }
 
-  /** Another client's cell may be running. The kernel takes requests in order, so it answers this one after that. */
-  private async untilFree(signal: AbortSignal | undefined): Promise<void> {
-    const id = this.wire.send("shell", "kernel_info_request", {});
-    const answered = new Promise<void>((resolve) => this.waiting.set(id, () => resolve()));
+  private async request(what: string, content: JsonObject, signal = this.gone): Promise<JsonObject> {
+    const id = this.wire.send("shell", `${what}_request`, content);
+    const reply = new Promise<JsonObject>((resolve) =>
+      this.waiting.set(id, (message) => message.type === `${what}_reply` && resolve(message.content)),
+    );
     try {
-      await unlessAborted(unlessAborted(answered, this.gone), signal ?? this.gone);
+      return await unlessAborted(unlessAborted(reply, this.gone), signal);
     } finally {
       this.waiting.delete(id);
     }
@@ -124,7 +119,8 @@ export class Kernel {
 
   private async run({ code, history = false, signal, output, input }: Execution): Promise<JsonObject> {
     this.gone.throwIfAborted();
-    await this.untilFree(signal);
+    // Another client's cell may be running. The kernel takes requests in order, so it answers this one after that.
+    await this.request("kernel_info", {}, signal);
     signal?.throwIfAborted();
     const request = { code, silent: false, store_history: history, allow_stdin: true, stop_on_error: false };
     const id = this.wire.send("shell", "execute_request", { ...request, user_expressions: {} });
